@@ -30,6 +30,15 @@ use crate::pg::planner::{Expr, Form, Grouping, Installed, Plan, Scanned, Shape};
 /// Below this cost a plan takes some tens of microseconds, which is less than it would take to improve it.
 const NEGLIGIBLE_COST: f64 = 20.0;
 
+pub fn is_costly(cost: f64) -> bool {
+    cost >= NEGLIGIBLE_COST
+}
+
+/// Whether `scan` has anything to do. It raises no error.
+pub fn concerns(table: Scanned) -> bool {
+    is_costly(table.cost()) || table.has_condition(Expr::is_implied)
+}
+
 /// Before the planner looks at a table's conditions.
 pub fn prepare(table: Scanned) {
     table.level.rewrite_conditions(lists::regrouped);
@@ -41,7 +50,7 @@ pub fn scan(table: Scanned, installed: Installed) {
     if table.has_condition(Expr::is_implied) {
         ranges::correct_estimate(table);
     }
-    if table.cost() < NEGLIGIBLE_COST {
+    if !is_costly(table.cost()) {
         return;
     }
     // The planner would next try to prove each list from its own index conditions, pair against pair. A table with
@@ -54,16 +63,13 @@ pub fn scan(table: Scanned, installed: Installed) {
 
 /// Once the planner has found its own ways to aggregate a table.
 pub fn aggregate(grouping: Grouping, installed: Installed) {
-    if grouping.cost() >= NEGLIGIBLE_COST {
+    if is_costly(grouping.cost()) {
         offer::aggregate(grouping, installed);
     }
 }
 
 /// Once the plan is made, and no index or foreign server has any more use for its conditions.
 pub fn finish(plan: Plan, installed: Installed) {
-    if plan.cost() < NEGLIGIBLE_COST {
-        return;
-    }
     let (mut has_list, mut has_aggregate) = (false, false);
     for node in plan.nodes() {
         node.rewrite_conditions(|filters, rechecks| {

@@ -5,6 +5,8 @@
 
 use std::cell::Cell;
 use std::ffi::{c_char, c_int, c_void};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use pgrx::guc::{GucContext, GucFlags, GucRegistry, GucSetting};
 use pgrx::pg_sys::{self, Oid, PlannerInfo, RelOptInfo, UpperRelationKind};
@@ -24,7 +26,6 @@ unsafe extern "C-unwind" {
 
 static IS_ON: GucSetting<bool> = GucSetting::<bool>::new(true);
 
-#[derive(Clone, Copy)]
 struct Earlier {
     planner: pg_sys::planner_hook_type,
     table: pg_sys::get_relation_info_hook_type,
@@ -32,14 +33,16 @@ struct Earlier {
     upper: pg_sys::create_upper_paths_hook_type,
 }
 
+// Every query reads these two, and a library reaches a thread's own variables only through a call.
+static mut EARLIER: Earlier = Earlier { planner: None, table: None, scan: None, upper: None };
+static PLANS_CURSOR: AtomicBool = AtomicBool::new(false);
+
 thread_local! {
-    static EARLIER: Cell<Earlier> = const { Cell::new(Earlier { planner: None, table: None, scan: None, upper: None }) };
     static IS_SUSPENDED: Cell<bool> = const { Cell::new(false) };
-    static PLANS_CURSOR: Cell<bool> = const { Cell::new(false) };
 }
 
 pub(super) fn is_planning_cursor() -> bool {
-    PLANS_CURSOR.get()
+    PLANS_CURSOR.load(Relaxed)
 }
 
 /// Plans that were made under the other value must not be used again.
@@ -64,12 +67,12 @@ pub fn install() {
             Some(assigned),
             None,
         );
-        EARLIER.set(Earlier {
+        EARLIER = Earlier {
             planner: std::ptr::replace(&raw mut pg_sys::planner_hook, Some(planner)),
             table: std::ptr::replace(&raw mut pg_sys::get_relation_info_hook, Some(table)),
             scan: std::ptr::replace(&raw mut pg_sys::set_rel_pathlist_hook, Some(scan)),
             upper: std::ptr::replace(&raw mut pg_sys::create_upper_paths_hook, Some(upper)),
-        });
+        };
     }
 }
 
@@ -87,6 +90,8 @@ pub fn unhooked<T>(work: impl FnOnce() -> T) -> T {
     work()
 }
 
+/// Kept out of line, so that a query which has no use for it touches as few pages of code as it can.
+#[inline(never)]
 fn if_active(work: impl FnOnce(Installed)) {
     if IS_ON.get() && !IS_SUSPENDED.get() && !unsafe { pg_sys::creating_extension || pg_sys::IsBinaryUpgrade } {
         guard(|| Installed::here().map(work));
@@ -99,10 +104,13 @@ unsafe extern "C-unwind" fn planner(
     options: c_int,
     parameters: pg_sys::ParamListInfo,
 ) -> *mut pg_sys::PlannedStmt {
-    let outer = PLANS_CURSOR.replace(options & pg_sys::CURSOR_OPT_FAST_PLAN as c_int != 0);
-    let plan = unsafe { EARLIER.get().planner.unwrap_or(standard_planner)(query, text, options, parameters) };
-    PLANS_CURSOR.set(outer);
-    if_active(|installed| hook::finish(Plan(plan), installed));
+    let outer = is_planning_cursor();
+    PLANS_CURSOR.store(options & pg_sys::CURSOR_OPT_FAST_PLAN as c_int != 0, Relaxed);
+    let plan = unsafe { EARLIER.planner.unwrap_or(standard_planner)(query, text, options, parameters) };
+    PLANS_CURSOR.store(outer, Relaxed);
+    if hook::is_costly(Plan(plan).cost()) {
+        if_active(|installed| hook::finish(Plan(plan), installed));
+    }
     plan
 }
 
@@ -110,11 +118,14 @@ unsafe extern "C-unwind" fn planner(
 /// not yet handed out to the tables.
 unsafe extern "C-unwind" fn table(root: *mut PlannerInfo, oid: Oid, is_parent: bool, table: *mut RelOptInfo) {
     unsafe {
-        if let Some(earlier) = EARLIER.get().table {
+        if let Some(earlier) = EARLIER.table {
             earlier(root, oid, is_parent, table);
         }
         // CLUSTER and CREATE INDEX ask about a table with no query around it.
-        if (*table).reloptkind == pg_sys::RelOptKind::RELOPT_BASEREL && !(*(*root).parse).jointree.is_null() {
+        if (*table).reloptkind == pg_sys::RelOptKind::RELOPT_BASEREL
+            && !(*(*root).parse).jointree.is_null()
+            && !Level(root).only_compares_columns()
+        {
             if_active(|_| hook::prepare(Scanned::new(Level(root), table)));
         }
     }
@@ -127,11 +138,12 @@ unsafe extern "C-unwind" fn scan(
     entry: *mut pg_sys::RangeTblEntry,
 ) {
     unsafe {
-        if let Some(earlier) = EARLIER.get().scan {
+        if let Some(earlier) = EARLIER.scan {
             earlier(root, table, place, entry);
         }
-        if (*entry).rtekind == pg_sys::RTEKind::RTE_RELATION {
-            if_active(|installed| hook::scan(Scanned::new(Level(root), table), installed));
+        let table = Scanned::new(Level(root), table);
+        if (*entry).rtekind == pg_sys::RTEKind::RTE_RELATION && hook::concerns(table) {
+            if_active(|installed| hook::scan(table, installed));
         }
     }
 }
@@ -145,7 +157,7 @@ unsafe extern "C-unwind" fn upper(
 ) {
     unsafe {
         paths::show_partitions(root);
-        if let Some(earlier) = EARLIER.get().upper {
+        if let Some(earlier) = EARLIER.upper {
             earlier(root, stage, input, output, extra);
         }
         if stage == UpperRelationKind::UPPERREL_GROUP_AGG

@@ -34,6 +34,21 @@ impl Level {
         clauses
     }
 
+    /// Whether it has no ON clause, and its WHERE clause compares only columns, constants and parameters. Most short
+    /// queries are like that, so this neither allocates nor calls PostgreSQL.
+    pub fn only_compares_columns(self) -> bool {
+        let from = unsafe { &*self.query().jointree };
+        let is_plain = |side| matches!(Expr(side).bare().tag(), NodeTag::T_Var | NodeTag::T_Const | NodeTag::T_Param);
+        let compares = |condition: *mut pg_sys::OpExpr| unsafe {
+            Expr(condition.cast()).tag() == NodeTag::T_OpExpr && items((*condition).args).all(is_plain)
+        };
+        unsafe {
+            items(from.fromlist).all(|item| Expr(item).tag() == NodeTag::T_RangeTblRef)
+                && (from.quals.is_null()
+                    || Expr(from.quals).tag() == NodeTag::T_List && items(from.quals.cast()).all(compares))
+        }
+    }
+
     /// The conditions of all its WHERE and ON clauses.
     pub fn conditions(self) -> Vec<Expr> {
         self.clauses().into_iter().flat_map(|clause| unsafe { exprs((*clause).cast()) }).collect()
