@@ -1,6 +1,7 @@
 //! A database of its own for each test, and ways to hold answers against plain SQL.
 
 pub mod hook;
+pub mod server;
 
 use std::cell::RefCell;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -12,6 +13,7 @@ use postgres::{Client, Config, NoTls, SimpleQueryMessage};
 pub type Table = Vec<Vec<Option<String>>>;
 
 pub struct Db {
+    pub host: String,
     pub name: String,
     pub client: RefCell<Client>,
     pub notices: Arc<Mutex<Vec<String>>>,
@@ -93,7 +95,7 @@ impl Db {
             .notice_callback(move |notice| heard.lock().unwrap().push(notice.message().into()))
             .connect(NoTls)
             .expect("the server is running");
-        Db { name: name.into(), client: client.into(), notices }
+        Db { host: host.into(), name: name.into(), client: client.into(), notices }
     }
 
     /// A new database, without the extension.
@@ -111,7 +113,7 @@ impl Db {
     }
 
     pub fn again(&self) -> Db {
-        Db::connect(&self.name)
+        Db::connect_at(&self.host, &self.name)
     }
 
     /// The rows of all the statements, as text.
