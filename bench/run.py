@@ -12,10 +12,11 @@ import overhead
 import planner
 import psycopg
 import questions
+import scale
 import upkeep
 
 ON_THE_GRID = ["duckdb", "xclim", "starting", "index", "writing", "growing", "hook"]
-PARTS = ["operators", "loading", *ON_THE_GRID]
+PARTS = ["operators", "loading", "scale", *ON_THE_GRID]
 
 
 def main() -> None:
@@ -34,6 +35,8 @@ def main() -> None:
             operators.against_peers(db)
         if "loading" in parts:
             loading.against_xarray(db)
+        if "scale" in parts:
+            scale.at_two_sizes(db)
         if not set(parts) & set(ON_THE_GRID):
             return
         values = grid.temperatures()

@@ -2,12 +2,9 @@
 
 from __future__ import annotations
 
-import re
 import statistics
-import threading
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 
 import grid
 import numpy as np
@@ -15,25 +12,13 @@ import psycopg
 from grid import SMALL, Connection, run
 from numpy.typing import NDArray
 from questions import ask
-from timing import heading, median_ms, row, seconds
+from timing import heading, median_ms, row, seconds, seconds_and_megabytes
 
 EVERY = slice(None)
 
 
 def register(db: Connection) -> tuple[float, float]:
-    """The seconds that it takes, and the most megabytes that the server process holds besides shared buffers."""
-    status, done, peaks = Path(f"/proc/{db.info.backend_pid}/status"), threading.Event(), [0]
-
-    def watch() -> None:
-        while not done.wait(0.01):
-            peaks.extend(map(int, re.findall(r"RssAnon:\s+(\d+)", status.read_text())))
-
-    watcher = threading.Thread(target=watch)
-    watcher.start()
-    taken = seconds(lambda: run(db, "SELECT sonde.register('grid')"))
-    done.set()
-    watcher.join()
-    return taken, max(peaks) / 1024
+    return seconds_and_megabytes(db, lambda: run(db, "SELECT sonde.register('grid')"))
 
 
 def building(db: Connection, taken: float, memory: float) -> None:

@@ -134,7 +134,9 @@ impl World for Database {
     }
 
     fn has_readings(&self, series: &Series) -> bool {
-        self.extent(series).is_some()
+        let mut any = false;
+        spi::generated(&series.any_reading_sql(), |_| any = true);
+        any
     }
 
     fn start_of(&self, plan: &Plan) -> Option<Time> {

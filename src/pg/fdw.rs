@@ -79,49 +79,39 @@ unsafe extern "C-unwind" fn size(_root: *mut pg_sys::PlannerInfo, relation: *mut
     unsafe { (*relation).rows = ROWS }
 }
 
-#[pg_guard]
-unsafe extern "C-unwind" fn paths(root: *mut pg_sys::PlannerInfo, relation: *mut pg_sys::RelOptInfo, _table: Oid) {
+/// The order of its rows, if they have one that the query has a use for.
+unsafe fn order(root: *mut pg_sys::PlannerInfo, relation: &pg_sys::RelOptInfo, table: Oid) -> *mut pg_sys::List {
     unsafe {
-        let outer = (*relation).lateral_relids;
-        #[cfg(any(feature = "pg15", feature = "pg16"))]
+        let clauses = PgList::<pg_sys::Node>::from_pg(pg_sys::extract_actual_clauses(relation.baserestrictinfo, false));
+        let enforced: Vec<String> = clauses.iter_ptr().filter_map(|clause| enforced_column(table, clause)).collect();
+        let Some(column) = crate::relations::ordered_by(&from_c_string(pg_sys::get_rel_name(table)), &enforced) else {
+            return null_mut();
+        };
+        let (number, less) = (pg_sys::get_attnum(table, c_string(column)), Oid::from(pg_sys::Int8LessOperator));
+        let key = pg_sys::makeVar(relation.relid as _, number, pg_sys::INT8OID, -1, Oid::INVALID, 0).cast();
+        #[cfg(feature = "pg15")]
+        return pg_sys::build_expression_pathkey(root, key, null_mut(), less, relation.relids, false);
+        #[cfg(not(feature = "pg15"))]
+        pg_sys::build_expression_pathkey(root, key, less, relation.relids, false)
+    }
+}
+
+#[pg_guard]
+unsafe extern "C-unwind" fn paths(root: *mut pg_sys::PlannerInfo, relation: *mut pg_sys::RelOptInfo, table: Oid) {
+    unsafe {
         let path = pg_sys::create_foreignscan_path(
             root,
             relation,
             null_mut(),
             ROWS,
-            1.0,
-            ROWS,
-            null_mut(),
-            outer,
-            null_mut(),
-            null_mut(),
-        );
-        #[cfg(feature = "pg17")]
-        let path = pg_sys::create_foreignscan_path(
-            root,
-            relation,
-            null_mut(),
-            ROWS,
-            1.0,
-            ROWS,
-            null_mut(),
-            outer,
-            null_mut(),
-            null_mut(),
-            null_mut(),
-        );
-        #[cfg(feature = "pg18")]
-        let path = pg_sys::create_foreignscan_path(
-            root,
-            relation,
-            null_mut(),
-            ROWS,
+            #[cfg(feature = "pg18")]
             0,
             1.0,
             ROWS,
+            order(root, &*relation, table),
+            (*relation).lateral_relids,
             null_mut(),
-            outer,
-            null_mut(),
+            #[cfg(any(feature = "pg17", feature = "pg18"))]
             null_mut(),
             null_mut(),
         );
@@ -176,6 +166,12 @@ fn column_name(relation: Oid, number: i16) -> String {
     unsafe { from_c_string(pg_sys::get_attname(relation, number, false)) }
 }
 
+/// That of a clause which the scan enforces itself.
+unsafe fn enforced_column(table: Oid, clause: *mut pg_sys::Node) -> Option<String> {
+    let (number, test, value) = unsafe { condition(clause) }?;
+    Some(column_name(table, number)).filter(|column| ENFORCES(column, test, unsafe { pg_sys::exprType(value) }))
+}
+
 /// The plan's private list has the columns that are read, and then each condition's column and test.
 #[pg_guard]
 unsafe extern "C-unwind" fn plan(
@@ -190,14 +186,11 @@ unsafe extern "C-unwind" fn plan(
     unsafe {
         let (mut checked, mut values, mut tests, mut columns) = (null_mut(), null_mut(), null_mut(), null_mut());
         for clause in PgList::<pg_sys::Node>::from_pg(pg_sys::extract_actual_clauses(clauses, false)).iter_ptr() {
-            let found = condition(clause);
-            if let Some((number, test, value)) = found {
+            if let Some((number, test, value)) = condition(clause) {
                 values = pg_sys::lappend(values, value.cast());
                 tests = pg_sys::lappend_int(pg_sys::lappend_int(tests, number.into()), test as i32);
             }
-            if !found.is_some_and(|(number, test, value)| {
-                ENFORCES(&column_name(table, number), test, pg_sys::exprType(value))
-            }) {
+            if enforced_column(table, clause).is_none() {
                 checked = pg_sys::lappend(checked, clause.cast());
             }
         }

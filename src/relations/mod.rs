@@ -13,6 +13,13 @@ use self::search::Search;
 pub use self::search::enforces;
 use crate::pg::fdw::{Condition, Rows};
 
+/// The bigint column that rows come in order of, when these columns have conditions that the scan enforces. Knowing
+/// it, the planner takes one series at a time, and does not hold them all in a hash table.
+pub fn ordered_by(relation: &str, enforced: &[String]) -> Option<&'static str> {
+    let is_one_variable = ["source", "variable"].iter().all(|column| enforced.iter().any(|other| other == column));
+    (relation == "windows" && is_one_variable).then_some("series_key")
+}
+
 pub fn open(relation: &str, conditions: &[Condition]) -> Result<Box<dyn Rows>> {
     let search = Search::new(conditions)?;
     Ok(if relation == "windows" {

@@ -108,6 +108,16 @@ impl Compiler {
     }
 
     pub(super) fn correlation(&mut self, of: &Rows, with: &Rows, by: Grouping, is_gradient: bool) -> Findings {
+        let packed = (!is_gradient).then(|| self.packed_correlation(of, with, by, FEWEST)).flatten();
+        let query = packed.unwrap_or_else(|| self.correlation_of_rows(of, with, by, is_gradient));
+        Findings {
+            detail: "'p_value', p_value",
+            remark: "sonde.p_in_words(p_value)",
+            ..Findings::new(self.step("correlation", query), &format!("{BY_SERIES}, part"))
+        }
+    }
+
+    fn correlation_of_rows(&mut self, of: &Rows, with: &Rows, by: Grouping, is_gradient: bool) -> String {
         let moment = |side: &str| match of.meaning().by.per {
             Some(_) => format!("{side}.part"),
             None if of.series().cadence().is_some_and(|cadence| cadence.is_subdaily()) => format!("{side}.starts"),
@@ -124,18 +134,13 @@ impl Compiler {
         let pairs =
             self.step("pairs", format!("{select}, b.value AS other\nFROM {a} AS a JOIN {b} AS b ON {time}{series}"));
         let p_value = ", sonde.correlation_p(corr(value, other), count(*)) AS p_value";
-        let query = self.summarised(
+        self.summarised(
             &pairs,
             if is_gradient { "1000 * regr_slope(value, other)" } else { "corr(value, other)" },
             p_value,
             by,
             &format!("count(*) >= {FEWEST} AND corr(value, other) IS NOT NULL"),
-        );
-        Findings {
-            detail: "'p_value', p_value",
-            remark: "sonde.p_in_words(p_value)",
-            ..Findings::new(self.step("correlation", query), &format!("{BY_SERIES}, part"))
-        }
+        )
     }
 
     pub(super) fn position(&mut self, of: &Rows, order: Order, at: Time) -> Findings {

@@ -4,6 +4,7 @@ mod amounts;
 mod answer;
 mod cells;
 mod change;
+mod paired;
 mod readings;
 mod rows;
 mod series;
@@ -64,6 +65,16 @@ impl Plan {
 }
 
 impl Series {
+    /// SQL that has a row if there is any reading. It stops at the first window that has one.
+    pub fn any_reading_sql(&self) -> Sql {
+        let mut compiler = Compiler::default();
+        let series = compiler.series(self, ALL_TIME).name;
+        compiler.finish(&format!(
+            "SELECT true FROM {series}\n\
+             WHERE (SELECT cardinality(sonde.summarize(own, 'count', NULL, NULL)) > 0 FROM (SELECT readings AS own) AS one) LIMIT 1"
+        ))
+    }
+
     /// SQL for the times of its first and its last reading. It has no row when there is none.
     pub fn extent_sql(&self) -> Sql {
         let mut compiler = Compiler::default();

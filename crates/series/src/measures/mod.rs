@@ -1,5 +1,6 @@
 //! Steps from series to rows. Every measure takes windows in any order, and can answer for each part of the calendar.
 
+mod correlation;
 mod coverage;
 mod moments;
 mod ranking;
@@ -14,6 +15,7 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 use sonde_error::{Error, Result};
 
+pub use correlation::correlations;
 pub use moments::{Moments, Statistic};
 
 use self::coverage::{Tally, coverage};
