@@ -68,10 +68,8 @@ COMMENT ON FUNCTION sonde.reset_ontology IS 'Goes back to the built-in ontology'
 -- The functions behind an aggregate are described by the aggregates that use them.
 DO $$
 DECLARE
-    outer_path CONSTANT text := pg_catalog.current_setting('search_path');
     part record;
 BEGIN
-    PERFORM pg_catalog.set_config('search_path', 'pg_catalog, pg_temp', true);
     FOR part IN
         SELECT support::oid::regprocedure AS name, string_agg(DISTINCT 'sonde.' || proname || '()', ', ') AS aggregates
         FROM pg_aggregate JOIN pg_proc ON pg_proc.oid = aggfnoid,
@@ -81,6 +79,5 @@ BEGIN
     LOOP
         EXECUTE format('COMMENT ON FUNCTION %s IS %L', part.name, 'Part of ' || part.aggregates);
     END LOOP;
-    PERFORM set_config('search_path', outer_path, true);
 END
 $$;

@@ -145,7 +145,15 @@ CREATE AGGREGATE sonde.season(sonde.readings, threshold float8, days float8, per
 COMMENT ON AGGREGATE sonde.season(sonde.readings, float8, float8, text, text) IS
     'The growing season, or with no threshold the days from the first reading to the last';
 
+CREATE FUNCTION sonde.correlate(sonde.readings, other sonde.readings, per text, period text) RETURNS sonde.finding[]
+    LANGUAGE c IMMUTABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'sonde_correlate';
+COMMENT ON FUNCTION sonde.correlate IS 'The correlation of two series, over the times that both have';
+
 -- From rows to rows.
+
+CREATE FUNCTION sonde.count_row() RETURNS boolean
+    LANGUAGE c VOLATILE PARALLEL SAFE AS 'MODULE_PATHNAME', 'sonde_count_row';
+COMMENT ON FUNCTION sonde.count_row IS 'True, until one place in a query has called it for more rows than an answer may have';
 
 CREATE FUNCTION sonde.trend(x float8[], y float8[], least_squares boolean) RETURNS float8[]
     LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'sonde_trend';

@@ -1,8 +1,6 @@
 -- Sonde's own tables. Only the extension's code reads and writes them, after it has checked the caller's
 -- privileges on the source. It writes them directly, so their indexes must stay plain ones.
 
-GRANT USAGE ON SCHEMA sonde TO PUBLIC;
-
 CREATE TYPE sonde.readings;
 CREATE FUNCTION sonde.readings_in(cstring) RETURNS sonde.readings LANGUAGE internal IMMUTABLE STRICT PARALLEL SAFE AS 'byteain';
 CREATE FUNCTION sonde.readings_out(sonde.readings) RETURNS cstring LANGUAGE internal IMMUTABLE STRICT PARALLEL SAFE AS 'byteaout';
@@ -13,13 +11,30 @@ COMMENT ON FUNCTION sonde.readings_out IS 'Writes sonde.readings as text';
 
 -- What users have told us. It is dumped.
 
+-- With a regclass, one table that a dump has left out would make its restore lose all registrations.
+CREATE TYPE sonde.table_name;
+CREATE FUNCTION sonde.table_name_in(cstring) RETURNS sonde.table_name LANGUAGE c STABLE STRICT AS 'MODULE_PATHNAME', 'sonde_table_name_in';
+CREATE FUNCTION sonde.table_name_out(sonde.table_name) RETURNS cstring LANGUAGE internal STABLE STRICT AS 'regclassout';
+CREATE TYPE sonde.table_name (INPUT = sonde.table_name_in, OUTPUT = sonde.table_name_out, LIKE = oid);
+CREATE CAST (sonde.table_name AS oid) WITHOUT FUNCTION AS IMPLICIT;
+COMMENT ON TYPE sonde.table_name IS 'A regclass that reads the name of a missing table as 0';
+COMMENT ON FUNCTION sonde.table_name_in IS 'Reads sonde.table_name from text';
+COMMENT ON FUNCTION sonde.table_name_out IS 'Writes sonde.table_name as text';
+COMMENT ON CAST (sonde.table_name AS oid) IS 'Lets sonde.table_name be compared and indexed';
+
 CREATE TABLE sonde.registrations (
-    source regclass PRIMARY KEY,
+    source sonde.table_name PRIMARY KEY,
     definition jsonb NOT NULL
 );
 COMMENT ON TABLE sonde.registrations IS 'Registered tables, and what their columns hold';
 SELECT pg_extension_config_dump('sonde.registrations',
     $$WHERE source IN (SELECT oid FROM pg_catalog.pg_class WHERE relpersistence <> 't')$$);
+
+CREATE FUNCTION sonde.skip_row() RETURNS trigger LANGUAGE c AS 'MODULE_PATHNAME', 'sonde_skip_row';
+COMMENT ON FUNCTION sonde.skip_row IS 'Leaves a row out';
+CREATE TRIGGER skip_missing BEFORE INSERT ON sonde.registrations
+    FOR EACH ROW WHEN (NEW.source = 0::oid) EXECUTE FUNCTION sonde.skip_row();
+ALTER TABLE sonde.registrations ENABLE ALWAYS TRIGGER skip_missing;
 
 CREATE TABLE sonde.places (
     key text COLLATE "C",

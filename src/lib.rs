@@ -11,19 +11,21 @@ use pgrx::extension_sql_file;
 
 pgrx::pg_module_magic!();
 
-extension_sql_file!("../sql/storage.sql", name = "storage", bootstrap);
-extension_sql_file!("../sql/operators.sql", name = "operators");
-extension_sql_file!("../sql/shapes.sql", name = "shapes");
-extension_sql_file!("../sql/charts.sql", name = "charts");
-extension_sql_file!("../sql/analysis.sql", name = "analysis");
-extension_sql_file!("../sql/features.sql", name = "features");
-extension_sql_file!("../sql/places.sql", name = "places");
-extension_sql_file!("../sql/hook.sql", name = "hook");
-extension_sql_file!("../sql/model.sql", name = "model");
+extension_sql_file!("../sql/schema.sql", name = "schema", bootstrap);
+extension_sql_file!("../sql/storage.sql", name = "storage");
+extension_sql_file!("../sql/operators.sql", name = "operators", requires = ["storage"]);
+extension_sql_file!("../sql/shapes.sql", name = "shapes", requires = ["storage"]);
+extension_sql_file!("../sql/charts.sql", name = "charts", requires = ["storage"]);
+extension_sql_file!("../sql/analysis.sql", name = "analysis", requires = ["storage"]);
+extension_sql_file!("../sql/features.sql", name = "features", requires = ["storage"]);
+extension_sql_file!("../sql/places.sql", name = "places", requires = ["storage"]);
+extension_sql_file!("../sql/hook.sql", name = "hook", requires = ["storage"]);
+extension_sql_file!("../sql/model.sql", name = "model", requires = ["storage"]);
 extension_sql_file!("../sql/interface.sql", name = "interface", finalize);
 
 #[pgrx::pg_guard]
 pub extern "C-unwind" fn _PG_init() {
+    pg::heap::define_settings();
     pg::interrupt::listen();
     pg::invalidation::listen();
     pg::planner::install();

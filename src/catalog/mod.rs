@@ -9,6 +9,7 @@ mod registrations;
 pub mod services;
 mod settings;
 mod source;
+pub mod version;
 mod world;
 
 pub use legend::read_legend;

@@ -4,13 +4,16 @@ use std::cell::RefCell;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use sonde_error::Result;
+use sonde_error::{Kind, Result};
 use sonde_ground::ontology::Ontology;
 use sonde_language::Vocabulary;
 
 use crate::pg::datum;
 use crate::pg::session::Snapshot;
 use crate::pg::table::{Key, Scan, Table, Version};
+
+/// Of all documents together: some twenty thousand concepts. Each connection reads them at its first question.
+const MOST_BYTES: usize = 4 << 20;
 
 thread_local! {
     static VOCABULARY: RefCell<Option<(Vec<Version>, Rc<Vocabulary>)>> = RefCell::default();
@@ -51,6 +54,11 @@ pub fn vocabulary(snapshot: &Snapshot) -> Result<Rc<Vocabulary>> {
 pub fn load(turtle: &str) -> Result<()> {
     let snapshot = Snapshot::latest();
     let earlier = documents(&snapshot);
+    if earlier.iter().map(|(_, turtle)| turtle.len()).sum::<usize>() + turtle.len() > MOST_BYTES {
+        return Err(Kind::PastLimit
+            .error(format!("the loaded ontologies would take more than {} MiB", MOST_BYTES >> 20))
+            .hint("Call sonde.reset_ontology(), and load only what is still wanted."));
+    }
     Ontology::with(earlier.iter().map(|(_, turtle)| turtle.as_str()).chain([turtle]))?;
     if earlier.last().is_none_or(|(_, last)| last != turtle) {
         let position = earlier.last().map_or(1, |(position, _)| position + 1);

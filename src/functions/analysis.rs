@@ -14,7 +14,7 @@ use crate::pg::datum::{self, Made, Value};
 
 fn values<'a>(array: Value<'a>, name: &str) -> Result<Cow<'a, [f64]>> {
     match array.shaped_doubles() {
-        (0 | 1, values) => Ok(values),
+        (0 | 1, values) => analysis::check_length(values.len()).map(|()| values),
         (dimensions, _) => {
             Err(Kind::InvalidArgument.error(format!("{name} must have one dimension, and has {dimensions}")))
         }

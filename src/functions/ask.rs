@@ -1,18 +1,20 @@
 use sonde_error::{Error, Kind, Result};
-use sonde_language::{Understood, understand};
+use sonde_language::{Understood, World, understand};
 use sonde_plan::{Choice, Pick, Plan, Rows, Series};
 use sonde_series::calendar::{Cadence, Time, date_of, moment_in_words};
 
 use super::{model, sql_functions};
-use crate::catalog::{Database, ontologies};
+use crate::catalog::{Database, ontologies, version};
 use crate::pg::call::Call;
 use crate::pg::error::notice;
 use crate::pg::session::Snapshot;
-use crate::pg::{datum, spi};
+use crate::pg::{datum, heap, spi};
 use crate::store::Trust;
 
 pub(super) fn read(call: &Call) -> Result<(Understood, Database)> {
     let question = call.required(0, "the question")?.text();
+    version::check_updated()?;
+    heap::begin_question();
     model::check_not_forced()?;
     let database = Database::open(call.arg(1).map(|source| source.oid()))?;
     Ok((understand(&question, &*ontologies::vocabulary(&Snapshot::active())?, &database)?, database))
@@ -29,7 +31,7 @@ fn extent_in_words((first, last): (Time, Time), pick: &Pick) -> String {
 fn missing_data(series: &Series, database: &Database) -> Option<Error> {
     let (pick, period) = (series.pick(), series.period());
     let all = Series::Read(pick.clone());
-    database.extent(&all.clone().during(&period)).is_none().then(|| {
+    (!database.has_readings(&all.clone().during(&period))).then(|| {
         let (what, place) = (&pick.title, series.place_words());
         if let Some(extent) = database.extent(&all) {
             let hint = format!("The data{place} covers {}.", extent_in_words(extent, pick));
@@ -37,7 +39,7 @@ fn missing_data(series: &Series, database: &Database) -> Option<Error> {
         }
         let error = Kind::NoData.error(format!("there are no readings of {what}{place}"));
         if !pick.narrowings.is_empty()
-            && database.extent(&Series::Read(Pick { narrowings: Vec::new(), ..pick.clone() })).is_some()
+            && database.has_readings(&Series::Read(Pick { narrowings: Vec::new(), ..pick.clone() }))
             && !database.has_series(pick)
         {
             return error.hint("No cell or station of the data meets that description.");

@@ -3,7 +3,8 @@
 
 use sonde_error::{Kind, Result};
 use sonde_series::calendar::{DAY, Period};
-use sonde_series::measures::{Finding, Measure, Measuring};
+use sonde_series::check_rows;
+use sonde_series::measures::{Finding, Measure, Measuring, Per, correlations};
 
 use super::operators::readings;
 use super::{period, sql_functions, word};
@@ -12,15 +13,18 @@ use crate::pg::datum::{self, Made};
 
 type State = (Measuring, Period);
 
+/// The last two arguments.
+fn calendar(call: &Call, position: usize) -> Result<(Option<Per>, Period)> {
+    let per = call.text(position).map(|grain| grain.parse()).transpose()?;
+    Ok((per, call.text(position + 1).map(|json| period(&json)).transpose()?.unwrap_or_default()))
+}
+
 /// `own` is the number of arguments that the measure has to itself, after the state and the readings.
 fn step(call: &Call, own: usize, measure: impl FnOnce() -> Result<(Measure, bool)>) -> Result<Made> {
     let start = || {
         let (measure, weighted) = measure()?;
-        let per = call.text(own + 2).map(|grain| grain.parse()).transpose()?;
-        Ok((
-            Measuring::new(measure, per, weighted),
-            call.text(own + 3).map(|json| period(&json)).transpose()?.unwrap_or_default(),
-        ))
+        let (per, period) = calendar(call, own + 2)?;
+        Ok((Measuring::new(measure, per, weighted), period))
     };
     call.accumulate(start, |(measuring, _): &mut State| {
         call.arg(1).map_or(Ok(()), |_| measuring.add(&readings(call, 1)?))
@@ -102,6 +106,19 @@ sql_functions! {
             let Some(threshold) = call.arg(2) else { return Ok((Measure::Span, false)) };
             Ok((Measure::GrowingSeason { threshold: threshold.double(), days: (number(call, 3, "days", 366.0)? as u32).max(1) }, false))
         })
+    }
+
+    fn correlate(call) {
+        let (Some(_), Some(_), (per, period)) = (call.arg(0), call.arg(1), calendar(call, 2)?) else { return Ok(None) };
+        Ok(call.composites(correlations(&readings(call, 0)?, &readings(call, 1)?, per, &period)?.into_iter().map(row)))
+    }
+
+    fn count_row(call) {
+        let rows = call.kept(|| Ok(0), |rows| {
+            *rows += 1;
+            *rows
+        });
+        check_rows(rows?).map(|()| datum::bool(true))
     }
 
     fn measure_finish(call) {

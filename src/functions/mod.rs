@@ -14,6 +14,7 @@ mod ontology;
 mod operators;
 mod places;
 mod register;
+mod restore;
 mod shapes;
 mod statistics;
 mod terrain;

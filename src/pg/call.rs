@@ -7,8 +7,8 @@ use sonde_error::{Kind, Result};
 
 use super::datum::{self, Made, Value, unzipped};
 use super::error::{OrRaise, guard};
-use super::memory;
 use super::tuple::Tuple;
+use super::{heap, memory};
 
 pub struct Call(pub(super) FunctionCallInfo);
 
@@ -89,6 +89,7 @@ impl Call {
             }
         };
         step(unsafe { &mut *state })?;
+        heap::check()?;
         Ok(Some(Value::new(state.into())))
     }
 

@@ -7,6 +7,7 @@ pub mod call;
 pub mod datum;
 pub mod error;
 pub mod fdw;
+pub mod heap;
 pub mod interrupt;
 pub mod invalidation;
 pub mod memory;

@@ -101,6 +101,22 @@ impl Relation {
         })
     }
 
+    /// As SQL would name it.
+    pub fn named(name: &str) -> Option<Oid> {
+        let found = unsafe {
+            let parts = pg_sys::textToQualifiedNameList(super::datum::text(name)?.0.cast_mut_ptr());
+            let (no_lock, may_miss) = (pg_sys::NoLock as i32, pg_sys::RVROption::RVR_MISSING_OK);
+            pg_sys::RangeVarGetRelidExtended(
+                pg_sys::makeRangeVarFromNameList(parts),
+                no_lock,
+                may_miss,
+                None,
+                std::ptr::null_mut(),
+            )
+        };
+        (found != Oid::INVALID).then_some(found)
+    }
+
     pub fn exists(oid: Oid) -> bool {
         unsafe { pg_sys::get_rel_relkind(oid) != 0 }
     }

@@ -1,6 +1,7 @@
 //! Writers, refreshes and questions on several connections at once.
 
 use std::thread;
+use std::time::{Duration, Instant};
 
 use fastrand::Rng;
 use sonde_tests::{Db, assert_same, quoted};
@@ -119,6 +120,39 @@ fn writers_race_with_refresh_and_register() {
     db.run("SELECT sonde.refresh()");
     assert_eq!(db.read_from("t"), "feature tables");
     (0..12).for_each(|seed| check(&db, &mut Rng::with_seed(seed), "the race"));
+}
+
+/// SONDE_STRESS_SECONDS makes it longer.
+#[test]
+fn many_clients_ask_beside_writers() {
+    const WRITERS: usize = 4;
+    let seconds = std::env::var("SONDE_STRESS_SECONDS").map_or(3, |seconds| seconds.parse().unwrap());
+    let db = Db::with(TABLE);
+    let connections: Vec<Db> = (0..WRITERS + 32).map(|_| db.again()).collect();
+    let end = Instant::now() + Duration::from_secs(seconds);
+    let work = |at: usize, connection: &Db, rng: &mut Rng| match at {
+        0 if rng.u32(..100) == 0 => drop(connection.run("SELECT sonde.refresh('t')")),
+        0..WRITERS => drop(connection.run(&write(rng, at, WRITERS))),
+        _ if rng.u32(..4) > 0 => check(connection, rng, "other connections' writes"),
+        _ => {
+            // Only the table itself has a ctid.
+            let both = "SELECT (SELECT (count(*), max(x)) FROM t WHERE lat < 0.25) = (SELECT (count(ctid), max(x)) FROM t WHERE lat < 0.25)";
+            assert_eq!(connection.hooked(|| connection.text(both)), "t");
+        }
+    };
+    let done: Vec<usize> = thread::scope(|scope| {
+        let start = |(at, connection)| {
+            scope.spawn(move || {
+                let mut rng = Rng::with_seed(at as u64);
+                let turns = std::iter::repeat_with(|| work(at, &connection, &mut rng));
+                1 + turns.take_while(|()| Instant::now() < end).count()
+            })
+        };
+        let threads: Vec<_> = connections.into_iter().enumerate().map(start).collect();
+        threads.into_iter().map(|thread| thread.join().unwrap()).collect()
+    });
+    let (writes, answers) = done.split_at(WRITERS);
+    println!("{} answers beside {} writes", answers.iter().sum::<usize>(), writes.iter().sum::<usize>());
 }
 
 const SMALL: &str = "CREATE TABLE t AS SELECT date '2020-01-01' + n AS day, 1 AS x FROM generate_series(1, 100) AS n";

@@ -17,6 +17,8 @@ pub enum Kind {
     InvalidArgument,
     Forbidden,
     Corrupt,
+    /// The library and the extension's SQL objects are of different versions.
+    Outdated,
 }
 
 impl Kind {
@@ -32,6 +34,7 @@ impl Kind {
             Kind::InvalidArgument => "22023",
             Kind::Forbidden => "42501",
             Kind::Corrupt => "XX001",
+            Kind::Outdated => "55000",
         }
     }
 

@@ -27,7 +27,7 @@ use sonde_error::{Kind, Result};
 
 /// The most readings that one operator holds in memory: 800 MB of doubles, under PostgreSQL's 1 GB for a value.
 pub const MAX_GATHERED_READINGS: usize = 100_000_000;
-/// The most rows that one measure yields.
+/// The most rows that one measure yields, and that one side of an answer has.
 pub const MAX_ROWS: usize = 1_000_000;
 
 fn check_gathered(readings: usize) -> Result<()> {
@@ -39,7 +39,7 @@ fn check_gathered(readings: usize) -> Result<()> {
         .hint("Ask about a shorter period or a smaller place."))
 }
 
-fn check_rows(rows: usize) -> Result<()> {
+pub fn check_rows(rows: usize) -> Result<()> {
     if rows <= MAX_ROWS {
         return Ok(());
     }

@@ -2,7 +2,7 @@
 
 use oxrdf::Term;
 use oxttl::TurtleParser;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use sonde_error::{Error, Kind, Result};
 
 const OURS: &str = "urn:sonde:";
@@ -86,6 +86,8 @@ impl Value {
 pub(super) struct Graph {
     nodes: Vec<Node>,
     positions: FxHashMap<String, usize>,
+    /// The properties that its first document uses.
+    properties: FxHashSet<String>,
 }
 
 fn short(term: Term) -> String {
@@ -116,11 +118,9 @@ impl Graph {
             while let Some(triple) = parser.parse_next() {
                 let triple =
                     triple.map_err(|error| invalid(error.location().start.line as usize + 1, error.message()))?;
-                let value = Value { text: short(triple.object), line };
-                graph
-                    .node_mut(short(triple.subject.into()), line)
-                    .properties
-                    .push((short(triple.predicate.into()), value));
+                let (property, value) = (short(triple.predicate.into()), Value { text: short(triple.object), line });
+                graph.properties.insert(property.clone());
+                graph.node_mut(short(triple.subject.into()), line).properties.push((property, value));
             }
         }
         Ok(graph)
@@ -128,18 +128,16 @@ impl Graph {
 
     /// Adds a user's document. A misspelt property or class would be ignored, so it is refused instead.
     pub fn extend(&mut self, other: Graph) -> Result<()> {
-        let ours: Vec<String> =
-            self.nodes.iter().flat_map(|node| &node.properties).map(|(name, _)| name.clone()).collect();
         for Node { id, line, properties } in other.nodes {
             for (name, value) in &properties {
                 let (word, is_known) = if name == "a" {
                     (&value.text, self.positions.contains_key(&value.text))
                 } else {
-                    (name, ours.contains(name))
+                    (name, self.properties.contains(name))
                 };
                 if !is_known && !word.contains(':') {
                     let error = invalid(value.line, format!(":{word} is not known"));
-                    let known = ours.iter().chain(self.positions.keys()).map(String::as_str);
+                    let known = self.properties.iter().chain(self.positions.keys()).map(String::as_str);
                     return Err(crate::names::did_you_mean(word, known).map_or(error.clone(), |hint| error.hint(hint)));
                 }
             }
@@ -150,7 +148,8 @@ impl Graph {
                 return Err(invalid(line, format!(":{id} is new, and needs a class such as \"a :Concept\"")));
             }
             let node = self.node_mut(id, line);
-            node.properties.retain(|(name, _)| name == "altLabel" || properties.iter().all(|(given, _)| given != name));
+            let given: FxHashSet<&String> = properties.iter().map(|(name, _)| name).collect();
+            node.properties.retain(|(name, _)| name == "altLabel" || !given.contains(name));
             node.properties.extend(properties);
             node.line = line;
         }

@@ -26,6 +26,13 @@ fn invalid(cause: impl std::fmt::Display) -> Error {
         .hint("Give GeoJSON polygons or points as [longitude, latitude] in degrees, alone or in features.")
 }
 
+fn check_size(vertices: usize) -> Result<()> {
+    if vertices <= MAX_VERTICES {
+        return Ok(());
+    }
+    Err(Kind::PastLimit.error(format!("the outline has more than {MAX_VERTICES} vertices")).hint("Simplify it first."))
+}
+
 /// Makes a ring that jumps from 179° to -179° run on to 181°. An edge from -180° to 180° is meant as drawn.
 fn unwrap_longitudes(ring: &mut LineString, near: Option<f64>) {
     let is_jump = |step: f64| step.abs() > 180.0 && step.abs() < 360.0;
@@ -72,7 +79,14 @@ fn collect(geometry: Geometry, polygons: &mut Vec<Polygon>, points: &mut Vec<Poi
 
 impl Outline {
     pub fn from_geojson(json: &str) -> Result<Outline> {
-        let json: Value = serde_json::from_str(json).map_err(invalid)?;
+        // Counting where positions start is far quicker than parsing them.
+        check_size(json.as_bytes().windows(2).filter(|pair| matches!(pair, [b'[', b'-' | b'0'..=b'9'])).count())?;
+        let json: Value = serde_json::from_str(json).map_err(|error| match error.to_string() {
+            cause if cause.starts_with("recursion limit") => {
+                Kind::PastLimit.error("the outline nests more than 127 deep")
+            }
+            cause => invalid(cause),
+        })?;
         if has_short_position(&json, false) {
             return Err(invalid("a position has fewer than two numbers"));
         }
@@ -81,11 +95,7 @@ impl Outline {
     }
 
     pub fn new(geometry: Geometry) -> Result<Outline> {
-        if geometry.coords_count() > MAX_VERTICES {
-            return Err(Kind::PastLimit
-                .error(format!("the outline has more than {MAX_VERTICES} vertices"))
-                .hint("Simplify it first."));
-        }
+        check_size(geometry.coords_count())?;
         if let Some(Coord { x, y }) =
             geometry.coords_iter().find(|corner| !(corner.x.abs() <= 360.0 && corner.y.abs() <= 90.0))
         {

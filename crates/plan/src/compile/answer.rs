@@ -159,11 +159,11 @@ impl Compiler {
             if rows.detail.is_empty() { String::new() } else { format!(" || jsonb_build_object({})", rows.detail) };
         let detail =
             serde_json::json!({ "source": pick.source, "variable": pick.column, "rules": plan.rules_of(side) });
-        // Sorted before they are worded, while the rows are narrow.
+        // Counted and sorted before they are worded, while the rows are narrow.
         format!(
             "SELECT concat({}) AS answer,\n  value, {unit}::text AS unit, {label} AS label, starts, ends, latitude, longitude,\n  \
              sonde.detail({}, series_count, readings, coverage){more} AS detail{matched}\n\
-             FROM (SELECT * FROM {} ORDER BY {3}) AS sorted ORDER BY {3}",
+             FROM (SELECT * FROM (SELECT * FROM {} OFFSET 0) AS found WHERE sonde.count_row() ORDER BY {3}) AS sorted ORDER BY {3}",
             words.join(",\n              "),
             self.text(detail),
             rows.name,

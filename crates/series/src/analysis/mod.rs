@@ -15,5 +15,5 @@ pub use changepoints::{Model, detect_changepoints};
 pub use correlation::{Correlation, calc_correlation, correlation_p};
 pub use matching::{Match, find_best_match};
 pub use period::{Cycle, detect_period};
-pub use timeline::{Samples, Timeline};
+pub use timeline::{Samples, Timeline, check_length};
 pub use trend::{Points, Trend, calc_trend_slope};

@@ -10,6 +10,16 @@ use crate::{Origin, Precision, Readings, Segment};
 /// The most rows, and the most steps from the first to the last. A worker's rows must fit a value of 1 GB.
 const MOST: usize = 30_000_000;
 
+/// Of an array, or of the rows of an aggregate.
+#[inline]
+pub fn check_length(values: usize) -> Result<()> {
+    if values <= MOST {
+        return Ok(());
+    }
+    let error = Kind::PastLimit.error(format!("an operator takes at most {MOST} values"));
+    Err(error.hint("Take a shorter period, or average the rows by the minute or hour first."))
+}
+
 /// Rows of a time and `N` values, as they come.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(bound = "[f64; N]: Serialize + serde::de::DeserializeOwned")]
@@ -18,10 +28,7 @@ pub struct Samples<const N: usize>(Vec<(Time, [f64; N])>);
 impl<const N: usize> Samples<N> {
     #[inline]
     pub fn extend(&mut self, rows: &[(Time, [f64; N])]) -> Result<()> {
-        if self.0.len() + rows.len() > MOST {
-            let error = Kind::PastLimit.error(format!("an operator takes at most {MOST} rows"));
-            return Err(error.hint("Take a shorter period, or average the rows by the minute or hour first."));
-        }
+        check_length(self.0.len() + rows.len())?;
         self.0.extend_from_slice(rows);
         Ok(())
     }

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use sonde_error::Result;
 
-use super::{Identity, NO_WINDOW, Packing, Row, Stored, Value, Window, unversioned, versioned};
+use super::{Identity, NO_WINDOW, Packing, Row, Stored, Value, Window, corrupt, unversioned, versioned};
 use crate::calendar::{Span, Time};
 use crate::{Precision, SeriesKey};
 
@@ -39,6 +39,10 @@ impl Batch {
 
     pub fn rows(&self) -> usize {
         self.series.len()
+    }
+
+    pub fn variables(&self) -> usize {
+        self.values.len()
     }
 
     pub fn series_count(&self) -> usize {
@@ -88,7 +92,10 @@ impl Batch {
     }
 
     pub fn decode(bytes: &[u8]) -> Result<Batch> {
-        Ok(unversioned(bytes)?.0)
+        let batch: Batch = unversioned(bytes)?.0;
+        let is_sound = batch.values.iter().map(Vec::len).chain([batch.instants.len()]).all(|rows| rows == batch.rows())
+            && batch.series.iter().all(|series| (*series as usize / 2) < batch.identities.len());
+        is_sound.then_some(batch).ok_or_else(|| corrupt("the parts of a batch do not match"))
     }
 
     /// The identities of which it adds a reading of a variable, or removes one; each with whether it removes any.

@@ -2,8 +2,8 @@
 
 use sonde_error::Result;
 
+use super::Identity;
 use super::window::{Repeat, Rest};
-use super::{Identity, unversioned};
 use crate::calendar::Time;
 use crate::{Readings, Values};
 
@@ -67,8 +67,13 @@ pub struct Runs<'a> {
 
 impl<'a> Runs<'a> {
     pub fn decode(readings: &'a [u8], rest: &[u8]) -> Result<Self> {
-        let (Rest { identities, repeats }, _) = unversioned(rest)?;
+        let Rest { identities, repeats } = Rest::decode(rest)?;
         Ok(Runs { identities, repeats, readings: Readings::decode(readings)? })
+    }
+
+    /// How many instants have rows that the readings alone do not give.
+    pub fn repeated_instants(&self) -> usize {
+        self.repeats.iter().map(|repeat| repeat.count as usize).sum()
     }
 
     /// Every row is in exactly one run. The runs are in no order.

@@ -6,7 +6,7 @@
 use serde::{Deserialize, Serialize};
 use sonde_error::Result;
 
-use super::{Identity, Scale, unversioned, versioned};
+use super::{Identity, Scale, corrupt, unversioned, versioned};
 use crate::calendar::{ALL_TIME, Cadence, Clock, SECOND, Time};
 use crate::readings::{Segments, extend};
 use crate::{Precision, Readings, Segment, check_gathered};
@@ -113,6 +113,19 @@ pub(super) struct Rest {
     pub repeats: Vec<Repeat>,
 }
 
+impl Rest {
+    pub(super) fn decode(bytes: &[u8]) -> Result<Rest> {
+        let rest: Rest = unversioned(bytes)?.0;
+        let is_sound = |Repeat { first, step, count }: &Repeat| {
+            let last = step.checked_mul(i64::from(*count) - 1).and_then(|length| length.checked_add(first.instant));
+            let is_usable = ALL_TIME.contains(&first.instant) && last.is_some_and(|last| ALL_TIME.contains(&last));
+            (first.identity as usize) < rest.identities.len() && (*count == 1 || *count > 1 && *step >= 0 && is_usable)
+        };
+        let is_sound = !rest.identities.is_empty() && rest.repeats.iter().all(is_sound);
+        is_sound.then_some(rest).ok_or_else(|| corrupt("a row has no identity or no time"))
+    }
+}
+
 /// A packed window.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Stored {
@@ -131,7 +144,7 @@ impl Stored {
     /// The two as one, if both hold only plain readings of one identity and these all come first, as when a table
     /// grows. That needs no unpacking.
     pub fn appended(readings: &[u8], rest: &[u8], later: &Stored) -> Result<Option<Stored>> {
-        if rest != later.rest || !unversioned::<Rest>(rest)?.0.repeats.is_empty() {
+        if rest != later.rest || !Rest::decode(rest)?.repeats.is_empty() {
             return Ok(None);
         }
         let (mut joined, later) = (Readings::decode(readings)?, Readings::decode(&later.readings)?);
@@ -161,7 +174,7 @@ impl Window {
 
     /// Adds the rows of a packed window.
     pub fn add(&mut self, readings: &[u8], rest: &[u8]) -> Result<()> {
-        let (Rest { identities, repeats }, _) = unversioned(rest)?;
+        let Rest { identities, repeats } = Rest::decode(rest)?;
         let base = self.identities.len() as u32;
         self.identities.extend(identities);
         let irregular = self.rows.len();
