@@ -12,7 +12,7 @@ export SONDE_NEEDS_LOADER := $(filter test install bench lint loader deb,$(MAKEC
 # Where `make install` puts sonde-load.
 export BINDIR ?= /usr/local/bin
 
-.PHONY: demo test install bench real-model lint setup package loader deb
+.PHONY: demo test install bench real-model fuzz lint setup package loader deb
 
 demo: package
 	@scripts/with-cluster demo/run
@@ -34,9 +34,12 @@ bench: package loader
 real-model: package
 	scripts/with-llama scripts/with-cluster scripts/with-python python bench/real_model.py
 
+fuzz:
+	scripts/fuzz $(ONLY)
+
 lint: setup
 	cargo fmt --all --check
-	scripts/with-postgres sh -c 'cargo clippy --release --locked --workspace --all-targets --no-default-features --features "sonde/pg$$PG_MAJOR" -- -D warnings'
+	scripts/with-postgres sh -c 'cargo clippy --release --locked --workspace --all-targets --no-default-features --features "sonde/pg$$PG_MAJOR sonde-fuzz/libfuzzer" -- -D warnings'
 	scripts/with-python ruff check .
 	scripts/with-python ruff format --check .
 	scripts/with-python mypy
