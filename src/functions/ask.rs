@@ -11,13 +11,20 @@ use crate::pg::session::Snapshot;
 use crate::pg::{datum, heap, spi};
 use crate::store::Trust;
 
+/// Each is one more nested join, and planning those takes time that grows with the square of their number.
+const MOST_NESTED: usize = 24;
+
 pub(super) fn read(call: &Call) -> Result<(Understood, Database)> {
     let question = call.required(0, "the question")?.text();
     version::check_updated()?;
     heap::begin_question();
     model::check_not_forced()?;
     let database = Database::open(call.arg(1).map(|source| source.oid()))?;
-    Ok((understand(&question, &*ontologies::vocabulary(&Snapshot::active())?, &database)?, database))
+    let understood = understand(&question, &*ontologies::vocabulary(&Snapshot::active())?, &database)?;
+    if understood.plan.sides.iter().any(|side| side.reads().len() > MOST_NESTED) {
+        return Err(Kind::PastLimit.error(format!("the question joins more than {MOST_NESTED} conditions and variables")));
+    }
+    Ok((understood, database))
 }
 
 fn extent_in_words((first, last): (Time, Time), pick: &Pick) -> String {

@@ -11,6 +11,17 @@ fn a_question_may_be_only_so_long() {
 }
 
 #[test]
+fn conditions_may_nest_only_so_deep() {
+    let db = Db::with(GRID);
+    let days = |count: usize| {
+        let conditions: Vec<String> = (0..count).map(|n| format!("{} above {}", ["tmax", "tmin"][n % 2], 12 - n as i32)).collect();
+        format!("number of days with {}", conditions.join(" and "))
+    };
+    assert_eq!(db.ask("value", &days(20)), db.ask("value", &days(2)));
+    db.refuses(&days(25), "SD005", "24 conditions");
+}
+
+#[test]
 fn an_outline_may_be_only_so_large_and_so_deep() {
     let db = Db::with(GRID);
     let ring = |corners: usize| {
@@ -74,6 +85,11 @@ fn a_question_may_take_only_so_many_rows_and_so_much_memory() {
     db.refuses(rows, "SD005", "1000000 rows");
     db.fails(&db.text(&format!("SELECT sonde.to_sql({})", quoted(rows))), "SD005", "1000000 rows");
     assert_eq!(db.ask("count(*)", &format!("{rows} on 2020-03-01")), (24 * 101).to_string());
+
+    // The rows on the way to an answer may be more.
+    db.run("CREATE TABLE twins AS SELECT timestamp '2020-01-01' + row_number() OVER () * interval '1 second' AS at, x AS a, x % 31 AS b FROM fleet;
+            SELECT sonde.register('twins')");
+    db.agrees("correlation of \"a\" and \"b\"", "value", "SELECT corr(a, b) FROM twins");
 
     db.run("SET sonde.max_memory = '2MB'");
     // One series at a time is held.
