@@ -22,7 +22,9 @@ pub(super) fn read(call: &Call) -> Result<(Understood, Database)> {
     let database = Database::open(call.arg(1).map(|source| source.oid()))?;
     let understood = understand(&question, &*ontologies::vocabulary(&Snapshot::active())?, &database)?;
     if understood.plan.sides.iter().any(|side| side.reads().len() > MOST_NESTED) {
-        return Err(Kind::PastLimit.error(format!("the question joins more than {MOST_NESTED} conditions and variables")));
+        return Err(
+            Kind::PastLimit.error(format!("the question joins more than {MOST_NESTED} conditions and variables"))
+        );
     }
     Ok((understood, database))
 }

@@ -14,7 +14,8 @@ fn a_question_may_be_only_so_long() {
 fn conditions_may_nest_only_so_deep() {
     let db = Db::with(GRID);
     let days = |count: usize| {
-        let conditions: Vec<String> = (0..count).map(|n| format!("{} above {}", ["tmax", "tmin"][n % 2], 12 - n as i32)).collect();
+        let conditions: Vec<String> =
+            (0..count).map(|n| format!("{} above {}", ["tmax", "tmin"][n % 2], 12 - n as i32)).collect();
         format!("number of days with {}", conditions.join(" and "))
     };
     assert_eq!(db.ask("value", &days(20)), db.ask("value", &days(2)));

@@ -213,7 +213,7 @@ impl Window {
             self.rows.sort_by_key(|row| (row.instant, row.identity, row.value));
             self.rows.dedup_by(|next, kept| {
                 let same = (next.instant, next.identity, next.value) == (kept.instant, kept.identity, kept.value);
-                kept.copies += if same { next.copies } else { 0 };
+                kept.copies = kept.copies.saturating_add(if same { next.copies } else { 0 });
                 same
             });
             self.rows.retain(|row| row.copies != 0);
