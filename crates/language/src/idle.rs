@@ -1,6 +1,6 @@
 //! Words that change no answer, however a question uses them. They are tried last, so any name wins over them.
 //!
-//! A word belongs here only if it narrow, negate, compare, count, date or place anything.
+//! A word belongs here only if it cannot narrow, negate, compare, count, date or place anything.
 
 use std::sync::LazyLock;
 
@@ -18,7 +18,8 @@ const VERBS: &str = "
     present print proceed produce provide pull qualify quantify query question quote recall reckon recognise recognize record refer reflect regard
     register relate remember remind render reply report represent request require research retrieve return reveal review run scan search
     seem serve specify state study submit suffer suggest summarise summarize supply suppose survey suspect tabulate tend test treat try turn
-    uncover understand undergo update utilise utilize verify view visualise visualize want watch wish witness wonder work write";
+    uncover understand undergo update utilise utilize verify view visualise visualize want watch wish witness wonder work write
+     throw glance grab send";
 
 /// Each also in the plural.
 const NOUNS: &str = "
@@ -27,7 +28,8 @@ const NOUNS: &str = "
     fact favor favour finding form format handover homework hydrology idea info information insight inquiry item job kind lecture manager manuscript matter
     meeting memo metric name newspaper overview pair paper piece postmortem presentation problem project publication purpose query question reader
     reanalysis regard reply request research response sake sense situation slide sort statement statistic stat story student study stuff subject
-    supervisor task team term text thesis thing topic variable parameter way word worth";
+    supervisor task team term text thesis thing topic variable parameter way word worth
+    grid";
 
 const OTHERS: &str = "
     able accordingly actual afraid ah alright altogether anybody anyone anyway anyways apparently appropriate asap available basically because bit
@@ -38,7 +40,10 @@ const OTHERS: &str = "
     perhaps pls plz possible possibly practically probably properly quantitatively quite re ready relevant right said say saying says seeing sees
     shall she he should simple simply sir somehow someone something sometime sorry specifically specified still suitable sure taken takes taking
     telling tells thank therefore thereof think thinking thought though thus thx told took truly u um underwent understood undergone upon ur useful ve
-    via wanna well whatever wherein whereby whom wrote written yeah yes yet your yours yourself";
+    via wanna well whatever wherein whereby whom wrote written yeah yes yet your yours yourself
+    threw thrown usage utilization utilisation util used consumption consumed consuming consume hiya  greetings excuse
+    urgent urgently approx raw official officially real true people folks guys whole precisely doing
+    anything left anyhow";
 
 static WORDS: LazyLock<FxHashSet<String>> = LazyLock::new(|| {
     let plural = |word: &str| match word.as_bytes() {

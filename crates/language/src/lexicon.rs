@@ -139,6 +139,28 @@ pub enum Word {
     WaterYear,
     /// The change with elevation.
     Gradient,
+    /// "right now", "current".
+    Now,
+    /// "time since".
+    Since,
+    /// The time from one event to another.
+    Lag,
+    /// The "steps" of "in 20 MW steps", or the "buckets" of "5-minute buckets".
+    Bands,
+    /// The difference between two readings some time apart: up if true.
+    Swing(bool),
+    /// "from one reading to the next".
+    Stepwise,
+    /// "before and after".
+    Around,
+    /// "the rest of the time".
+    Otherwise,
+    /// The last reading of a period minus its first.
+    NetChange,
+    /// Of readings.
+    Missing,
+    /// "with their peaks".
+    WithPeak,
     Motif(crate::motifs::Motif),
 }
 
@@ -172,13 +194,32 @@ pub const WORDS: &[(&str, Word)] = &[
       it end|it ended|it start|it started|it begin|it began|they start|they end|they started|they ended|elevation model|digital elevation model|dem|\
       at the same pace|at the same rate|at what pace|centred|centered|incl|its own|their own|of the same year|in the same year|\
       only complete years|complete years only|only for the complete years|against year|against time|blow|blows|blew|laid|lay", Filler),
+        ("is it true|is it true that|true that|in the data|in the records|in your data|in our data|\
+      since records began|since the start of the record|since the beginning of the record|to date|until now|till now|up to now|\
+      or not|or what|on the record|ever recorded|ever seen|ever measured|in utc|utc|more or less|about how|fact check|for me|for us|by now|for this time of year|for this time of the year|for the time of year|at this time of year|at this time of the year|for the season|for this season|for the date|for this date|for that date|for that time of year|of the sun|from the sun", Filler),
     ("annual cycle|seasonal cycle|yearly cycle|monthly climatology|monthly normals", AnnualCycle),
     ("lowland|lowlands|highland|highlands|upland|uplands|high ground|low ground|low lying", Relief),
     ("free", Free),
+    ("now|right now|just now|current|currently|at the moment|at this moment|in this moment|at present|presently|rn|atm|live|as of now", Now),
+    ("time since", Since),
+    ("time lag|travel time|lag|lag time|time between|time difference", Lag),
+    ("bins|bin|buckets|bucket|bands|band|increments|brackets|binned|bucketed|resolution|granularity", Bands),
+    ("net rise", Swing(true)),
+    ("net fall", Swing(false)),
+    ("from one reading to the next|between consecutive readings|between two consecutive readings|between readings|between two readings|\
+      reading to reading|from one sample to the next|between samples|between consecutive samples|sample to sample", Stepwise),
+    ("with their peaks", WithPeak),
+    ("before and after|before vs after|before versus after|before/after", Around),
+    ("otherwise|the rest of the time|rest of the time|other times|all other times|other days|all other days|the other days|when not|when it is not|when it isn t", Otherwise),
+    ("net change", NetChange),
+    ("missing|miss|missed|data gaps|gaps", Missing),
+    ("minute by minute|minutely", PartByPart(Grain::Minutes(1))),
+    ("week over week|week on week|wow|from one week to the next|the week before|a week earlier|a week before|the previous week|previous week|the prior week|prior week", Before(Grain::Week)),
+    ("hour over hour|the hour before|an hour earlier|the previous hour|previous hour|the prior hour", Before(Grain::Hour)),
     ("coefficient of variation|relative standard deviation", Variation),
     ("interquartile range|iqr", Interquartile),
     ("area averaged|area average|area mean|areal mean|areal average|spatial mean|spatial average|spatially averaged|regionally averaged|regional mean|\
-      regional average|domain averaged|domain mean|domain average|basin averaged|country averaged|national mean|national average|regional avg|area avg|spatial avg", AreaMean),
+      regional average|domain averaged|domain mean|domain average|basin averaged|country averaged|national mean|national average|regional avg|area avg|spatial avg|averaged over the cells", AreaMean),
     ("interannual|inter annual|between years|among years", Interannual),
     ("hydrological year|hydrological years|water year|water years|hydrologic year", WaterYear),
     ("lapse rate|lapse rates|vertical gradient|elevation gradient|altitudinal gradient|gradient", Gradient),
@@ -191,7 +232,7 @@ pub const WORDS: &[(&str, Word)] = &[
     ("deciles", Quantiles(10)),
     ("freeze thaw|rain on snow|compound|cold wave|cold waves|cold snap|cold snaps", Compound),
     ("closest to|nearest to|near|around|in|at|for|of|on|from|during|within|across|throughout|inside|among|into|about", Preposition),
-    ("and|&|along with|together with|as well as", And),
+    ("and|&|along with|together with|as well as|alongside|next to|plus also|side by side with", And),
     ("or", Or),
     ("not|no|non|without", Not),
     ("than", Than),
@@ -201,12 +242,12 @@ pub const WORDS: &[(&str, Word)] = &[
     ("maximum|maxima|maximums|max|maximal", Statistic(Statistic::Max)),
     ("minimum|minima|minimums|min|minimal", Statistic(Statistic::Min)),
     ("range|ranges|peak to peak|spread", Statistic(Statistic::Range)),
-    ("standard deviation|standard deviations|std|stddev|stdev|std deviation|std. deviation|std. dev|std dev|st dev|variability|volatility", Statistic(Statistic::Stddev)),
+    ("standard deviation|standard deviations|std|stddev|stdev|std deviation|std. deviation|std. dev|std dev|st dev|variability|volatility|sd|sigma", Statistic(Statistic::Stddev)),
     ("variance|variances", Statistic(Statistic::Variance)),
     ("median|medians", Median),
     ("percentile|percentiles|centile|quantile|pctl", Percentile),
-    ("on average|typically|usually|normally|generally", OnAverage),
-    ("highest|largest|greatest|biggest|peak|peaks|peaked|strongest|heaviest|deepest|fastest|most intense|most important|sharpest|steepest|record high|holds the record|holds the record for|all time high", Extreme(true)),
+    ("on average|typically|usually|normally|generally|in average|on avg|in general", OnAverage),
+    ("highest|largest|greatest|biggest|peak|peaks|peaked|strongest|heaviest|deepest|fastest|most intense|most important|sharpest|steepest|record high|holds the record|holds the record for|all time high|all time record|peaking|maxed out|max out|topped out at", Extreme(true)),
     ("lowest|smallest|weakest|lightest|shallowest|slowest|record low|all time low|bottom out|bottomed out", Extreme(false)),
     ("most|most often|most frequently|most commonly", Most(true)),
     ("least|fewest", Most(false)),
@@ -240,27 +281,27 @@ pub const WORDS: &[(&str, Word)] = &[
     ("decade wise|decade by decade|decade to decade", PartByPart(Grain::Decade)),
     ("together|combined|pooled", Together),
     ("unweighted|not weighted|without weighting|equally weighted", Unweighted),
-    ("anywhere|somewhere|in any cell|in any grid cell|at any location|at any station|at any sensor|in at least one cell", Anywhere),
+    ("anywhere|somewhere|in any cell|in any grid cell|at any location|at any station|at any sensor|in at least one cell|on any host|on any server|at any gauge|any place", Anywhere),
 
     ("while|whenever|when|what time|which time|time|timestamp|timestamps|time stamp|moment|point in time|date and time|with dates|with the date|with the dates|\
       with their dates|with its date|start and end date|start and end dates|start and end|start date|start dates|end date|end dates|start time|end time|first and last day|first and last date|first and last days", When),
     ("where|coordinates|coordinate|lat/lon|lat/long|latitude and longitude|latitude/longitude|lat and lon|lat, lon|lat, long|latitude, longitude|with locations|with their locations|\
       with the location|with its location|with location", Where),
-    ("which|which one|what|list|show|display|name|enumerate|get me|flag|select|locate|pick out|pick", List),
-    ("how many|number of|count|counts|count of|frequency of|no of|total number of|total count of", HowMany),
+    ("which|which one|what|list|show|display|name|enumerate|get me|flag|select|locate|pick out|pick|dump|export", List),
+    ("how many|number of|count|counts|count of|frequency of|no of|total number of|total count of|nr of|num|num of|nb of", HowMany),
     ("how much|how many degrees|by how many degrees|by how much|how far|how far off|how little", HowMuch),
     ("how long|duration|length|total time|total duration|how much time|amount of time", HowLong),
     ("how often|how frequently|how frequent", HowOften),
     ("in a row|consecutive|consecutively|continuous|continuously|straight|unbroken|uninterrupted|successive|contiguous|without a break|\
-      without interruption|back to back", InARow),
+      without interruption|back to back|on end|nonstop|non stop|without stopping|without stop|one after another|one after the other|in succession|on the trot|without pause|at a stretch", InARow),
     ("longest", Longest(true)),
     ("shortest", Longest(false)),
     ("first|earliest|for the first time|first time", First(true)),
-    ("last|latest|final|most recent|most recently|for the last time|last time|current|currently", First(false)),
+    ("last|latest|final|most recent|most recently|for the last time|last time", First(false)),
     ("rolling|moving|sliding|running", Rolling),
 
     ("above|over|beyond|past|exceeding|exceed|exceeds|exceeded|surpass|surpassed|surpassing|topped|in excess of|superior to|more than|greater than|higher than|more then|greater then|higher then|\
-      larger than|bigger than|deeper than|stronger than|faster than|longer than|>", Compare(Above)),
+      larger than|bigger than|deeper than|stronger than|faster than|longer than|>|breach|breached|breaches|breaching|tops|upwards of|gt", Compare(Above)),
     ("at least|at or above|a minimum of|greater than or equal to|more than or equal to|equal to or above|equal to or greater than|\
       reach or exceed|reached or exceeded|>=|=>|≥", Compare(AtLeast)),
     ("below|under|beneath|inferior to|less than|less then|lower then|lower than|fewer than|smaller than|weaker than|slower than|shallower than|shorter than|<", Compare(Below)),
@@ -273,11 +314,11 @@ pub const WORDS: &[(&str, Word)] = &[
     ("fall|falls|fell|fallen|falling|drop|drops|dropped|dropping|dip|dips|dipped|sink|sank", Cross(Some(false))),
     ("cross|crosses|crossed|crossing", Cross(None)),
     ("reach|reaches|reached|reaching|hit|hits|get|gets|getting|becoming|becomes|got|go|goes|went|gone|become|became|attain|attained", Reach),
-    ("stay|stays|stayed|staying|remain|remains|remained|remaining|keep|kept|held|spend|spent", Stay),
+    ("stay|stays|stayed|staying|remain|remains|remained|remaining|keep|kept|held|spend|spent|pinned|pegged|sustained|sitting|sat", Stay),
     ("all day|all day long|the whole day|throughout the day|the entire day", AllDay),
     ("everywhere|in all cells|in every cell at once|at all locations", Everywhere),
 
-    ("canton|kanton|region|state|province|prefecture|county|district|department|periphery|oblast|country", SortOfPlace(false)),
+    ("canton|kanton|region|state|province|prefecture|county|district|department|periphery|oblast|country|countries|cantons|regions|states|provinces|nation|nations|federal state|federal states", SortOfPlace(false)),
     ("city|town|municipality|village|commune", SortOfPlace(true)),
     ("bounding box|bbox|bounding rectangle|approximate outline|approximate boundary", BoundingBox),
     ("elevation|elevations|altitude|altitudes|height|terrain height|terrain elevation|elevated", Elevation),
@@ -294,21 +335,21 @@ pub const WORDS: &[(&str, Word)] = &[
     ("anomaly|anomalies|anomalous|departure|departures|deviation|deviations|deviate|deviated|depart|departed|deficit|surplus", Anomaly),
     ("baseline|base period|reference period|reference|normal|normals|norm|usual|climatology|climate normal|baseline period|normal period|\
       climatological mean|climatological average|long term mean|long term average|long period average|climatological normal", Baseline),
-    ("against|versus|vs|compared to|compared with|compared against|relative to|rel to|wrt|w r t|with respect to|in comparison to|in comparison with|minus", Against),
-    ("compare|compares|compared|comparing|comparison|contrast|difference|differences|differ|differs|differed|different|gap|side by side", Comparison),
+    ("against|versus|vs|compared to|compared with|compared against|relative to|rel to|wrt|w r t|with respect to|in comparison to|in comparison with|minus|v|stack up against|stack up to|as against|as opposed to|in comparison|by comparison with", Against),
+    ("compare|compares|compared|comparing|comparison|contrast|difference|differences|differ|differs|differed|different|gap|side by side|delta|diff", Comparison),
     ("more|higher|greater|larger|stronger|deeper|longer|bigger|faster", More(true)),
     ("less|lower|fewer|smaller|weaker|shorter|slower", More(false)),
     ("change|changes|changed|shift|shifted", Change),
     ("year over year|year on year|yoy|year to year|interannual change|from one year to the next|the year before|a year earlier|a year before|\
       one year earlier|the previous year|previous year|the preceding year|the prior year|same month of the previous year|same period of the previous year", Before(Grain::Year)),
-    ("month over month|month on month|month to month|from one month to the next|the month before|a month earlier|the previous month|the preceding month", Before(Grain::Month)),
-    ("day over day|day to day|from one day to the next|the day before|the previous day", Before(Grain::Day)),
+    ("month over month|month on month|month to month|from one month to the next|the month before|a month earlier|the previous month|the preceding month|previous month|the prior month", Before(Grain::Month)),
+    ("day over day|day to day|from one day to the next|the day before|the previous day|a day earlier|previous day|the prior day", Before(Grain::Day)),
     ("evolve|evolved|evolves|evolution|develop|developed|development|over time|with time|through time|over the years|through the years|vary|varied|progression", Evolution),
     ("trend|trends|trended|trending|tendency|slope|rate of change|increase|increased|increases|increasing|decrease|decreased|decreases|decreasing|\
       gone down|gone up|going down|going up|weakened|strengthened|intensified|decline|declined|declining|more frequent|less frequent|getting earlier|getting later|coming earlier|coming later|more common|less common|theil sen|sen's slope|mann kendall", Trend),
     ("warming|warmed|cooling|cooled|warming rate|rate of warming", Warming),
     ("least squares|ols|linear regression|regression", LeastSquares),
-    ("correlation|correlations|correlate|correlates|correlated|correlation coefficient|relationship|relation|r value|line up with|pearson|pearson r|pearson coefficient|pearson correlation coefficient|pearson s r|increase with|increases with|decrease with|decreases with|related|association", Correlation),
+    ("correlation|correlations|correlate|correlates|correlated|correlation coefficient|relationship|relation|r value|line up with|pearson|pearson r|pearson coefficient|pearson correlation coefficient|pearson s r|increase with|increases with|decrease with|decreases with|related|association|corr|linked|link|connection|depend on|depends on|dependence|go up with|goes up with|rise with|rises with|vary with|varies with|scale with|scales with", Correlation),
     ("share|fraction|percentage|proportion|portion|by what percentage|by what percent|what percent", Share),
     ("positive|upward", Sign(true)),
     ("negative|downward", Sign(false)),
@@ -338,7 +379,7 @@ pub const THINGS: &[(&str, Thing)] = &[
     ("day of the week:days of the week|day of week", T::Cycle(Grain::Day)),
     ("month of the year:months of the year|month of year|calendar month", T::Cycle(Grain::Month)),
     ("reading|value|measurement|observation|sample|data point|entry:entries|row|records:records", T::Reading),
-    ("cell|grid cell|grid point|point|location|place|spot|area|zone|part|station|weather station|site|sensor|channel|ch:chs|column|device|gauge", T::Series),
+    ("cell|grid cell|grid point|point|location|place|spot|area|zone|part|station|weather station|site|sensor|channel|ch:chs|column|device|gauge|gauging station|host|server|box:boxes|machine|node|vm|gridpoint|pixel", T::Series),
     ("period|time period|spell|streak|stretch:stretches|run|interval|time interval|window|time window|span|time span|time range|episode|event|sequence", T::Spell),
     ("times:times|occasion|occurrence|instance", T::Occasion),
 ];

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use sonde_ground::names;
-use sonde_ground::ontology::{Concept, Ontology, Quantity, Unit, Variable};
+use sonde_ground::ontology::{Concept, Ontology, Quantity, Signal, Unit, Variable};
 
 use sonde_plan::Cover;
 
@@ -29,12 +29,16 @@ pub(crate) enum Entry {
     Cover(Cover),
 }
 
+/// A word for a signal. An adjective has its direction and form.
+pub(crate) type SignalWord = (Arc<Signal>, Option<(bool, Form)>);
+
 pub struct Vocabulary {
     pub ontology: Arc<Ontology>,
     entries: FxHashMap<String, Entry>,
     /// Apart from the rest, since "in", "m" and "K" are units only in their place.
     units: FxHashMap<String, Arc<Unit>>,
     motifs: FxHashMap<String, (Cue, Motif)>,
+    signal_words: FxHashMap<String, Vec<SignalWord>>,
     /// The single words of all labels, for correcting typos.
     pub(crate) spellings: Vec<String>,
 }
@@ -48,11 +52,21 @@ fn inflected(adjective: &str, ending: &str) -> String {
     match adjective.as_bytes() {
         [.., b'y'] => format!("{}i{ending}", &adjective[..adjective.len() - 1]),
         [.., b'e'] => format!("{}{ending}", &adjective[..adjective.len() - 1]),
-        [.., before, vowel, last] if !is_vowel(before) && is_vowel(vowel) && !is_vowel(last) && last.is_ascii() => {
+        [.., before, vowel, last]
+            if !is_vowel(before) && is_vowel(vowel) && !is_vowel(last) && last.is_ascii() && *last != b'w' =>
+        {
             format!("{adjective}{}{ending}", char::from(*last))
         }
         _ => format!("{adjective}{ending}"),
     }
+}
+
+fn forms(adjective: &str) -> [(String, Form); 3] {
+    [
+        (adjective.into(), Form::Plain),
+        (inflected(adjective, "er"), Form::Comparative),
+        (inflected(adjective, "est"), Form::Superlative),
+    ]
 }
 
 /// The keys of the first token, the first two, and so on. Hyphens and the like count for nothing within a name.
@@ -79,8 +93,8 @@ const UNIT_JOINERS: &str = "-/^*·";
 
 impl Vocabulary {
     pub fn new(ontology: Arc<Ontology>) -> Vocabulary {
-        let (entries, units, motifs, spellings) = Default::default();
-        let mut vocabulary = Vocabulary { ontology: ontology.clone(), entries, units, motifs, spellings };
+        let (entries, units, motifs, signal_words, spellings) = Default::default();
+        let mut vocabulary = Vocabulary { ontology: ontology.clone(), entries, units, motifs, signal_words, spellings };
         // The most general of classes that share a name wins, and the grammar's words win over all of them.
         let mut classes: Vec<_> = ontology.land_cover.iter().collect();
         classes.sort_by_key(|class| std::cmp::Reverse(class.path.len()));
@@ -125,6 +139,7 @@ impl Vocabulary {
         {
             vocabulary.motifs.extend(keys(&tokens(label), JOINERS).last().map(|(_, key)| (key, (*cue, *motif))));
         }
+        ontology.signals.iter().for_each(|signal| vocabulary.add_signal(signal));
         vocabulary.spellings.extend(crate::time::spellings());
         vocabulary.spellings.sort_unstable();
         vocabulary.spellings.dedup();
@@ -137,14 +152,29 @@ impl Vocabulary {
         }
         for (adjectives, high) in [(&quantity.high_adjectives, true), (&quantity.low_adjectives, false)] {
             for adjective in adjectives {
-                let (comparative, superlative) = (inflected(adjective, "er"), inflected(adjective, "est"));
-                for (word, form) in
-                    [(adjective, Form::Plain), (&comparative, Form::Comparative), (&superlative, Form::Superlative)]
-                {
-                    self.add(word, Entry::Adjective { quantity: quantity.clone(), high, form });
+                for (word, form) in forms(adjective) {
+                    self.add(&word, Entry::Adjective { quantity: quantity.clone(), high, form });
                 }
             }
         }
+    }
+
+    fn add_signal(&mut self, signal: &Arc<Signal>) {
+        let nouns = signal.labels.iter().flat_map(|label| [(label.clone(), None), (format!("{label}s"), None)]);
+        let adjectives = [(&signal.high_adjectives, true), (&signal.low_adjectives, false)].into_iter().flat_map(
+            |(adjectives, high)| {
+                adjectives
+                    .iter()
+                    .flat_map(move |adjective| forms(adjective).map(|(word, form)| (word, Some((high, form)))))
+            },
+        );
+        for (word, degree) in nouns.chain(adjectives) {
+            self.signal_words.entry(names::key(&word)).or_default().push((signal.clone(), degree));
+        }
+    }
+
+    pub(crate) fn signal_words(&self, key: &str) -> &[SignalWord] {
+        self.signal_words.get(key).map_or(&[], Vec::as_slice)
     }
 
     fn add(&mut self, label: &str, entry: Entry) {

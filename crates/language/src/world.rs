@@ -65,6 +65,19 @@ impl SeriesNames {
                 }
             }
         }
+        // "web" is web-1 and web-2, where there are others too.
+        let mut families: FxHashMap<String, Vec<usize>> = FxHashMap::default();
+        for (index, series) in all.iter().enumerate() {
+            let stems =
+                series.identity.names().filter_map(|name| name.strip_suffix(|last: char| last.is_ascii_digit()));
+            let stem = stems.map(|name| names::key(name.trim_end_matches(|last: char| last.is_ascii_digit()))).next();
+            if let Some(stem) = stem.filter(|stem| stem.len() > 1) {
+                families.entry(stem).or_default().push(index);
+            }
+        }
+        for (stem, members) in families.into_iter().filter(|(_, members)| (2..all.len()).contains(&members.len())) {
+            by_key.entry(stem).or_insert(members);
+        }
         SeriesNames { all, by_key }
     }
 

@@ -58,7 +58,8 @@ fn guess_unit(
 }
 
 fn told_unit(name: &str, told: &str, variable: Option<&Arc<Variable>>, ontology: &Ontology) -> Result<String> {
-    let unit = ontology.unit(told);
+    // "ms" is m/s only for a wind, and "mm/s" is a flux only for rain.
+    let unit = ontology.unit(told).filter(|_| variable.is_some() || !["ms", "mm/s"].contains(&told));
     if let Some(wanted) = variable.map(|variable| &variable.quantity.unit)
         && unit.is_none_or(|unit| unit.dimension != wanted.dimension)
     {

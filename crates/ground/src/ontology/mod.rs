@@ -53,6 +53,18 @@ pub struct Convention {
     pub is_vague: bool,
 }
 
+/// What sensors often measure. It only lends its words to a column that has one of its names.
+#[derive(Debug, PartialEq)]
+pub struct Signal {
+    /// The column names, as keys.
+    pub column_keys: Vec<String>,
+    pub labels: Vec<String>,
+    /// Whether its readings count events, and so add up over time and over series.
+    pub is_count: bool,
+    pub high_adjectives: Vec<String>,
+    pub low_adjectives: Vec<String>,
+}
+
 /// How an index makes one number of the days of a period.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 pub enum Index {
@@ -119,6 +131,7 @@ pub struct Ontology {
     pub quantities: Vec<Arc<Quantity>>,
     pub variables: Vec<Arc<Variable>>,
     pub conventions: Vec<Convention>,
+    pub signals: Vec<Arc<Signal>>,
     pub concepts: Vec<Arc<Concept>>,
     pub land_cover: Vec<Arc<LandCover>>,
 }
@@ -164,6 +177,11 @@ impl Ontology {
 
     pub fn variable(&self, id: &str) -> Option<&Arc<Variable>> {
         self.variables.iter().find(|variable| variable.id == id)
+    }
+
+    pub fn signal(&self, column: &str) -> Option<&Arc<Signal>> {
+        let key = names::key(column);
+        self.signals.iter().find(|signal| signal.column_keys.contains(&key))
     }
 
     pub fn convention(&self, column_key: &str) -> Option<&Convention> {

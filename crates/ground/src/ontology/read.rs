@@ -5,7 +5,7 @@ use std::sync::Arc;
 use sonde_error::Result;
 
 use super::graph::{Graph, Node, Value, invalid};
-use super::{Concept, Convention, Index, LandCover, Ontology, Quantity, Unit, Variable};
+use super::{Concept, Convention, Index, LandCover, Ontology, Quantity, Signal, Unit, Variable};
 use crate::names;
 
 /// The entries of one class, by id.
@@ -157,6 +157,15 @@ pub(super) fn ontology(graph: &Graph) -> Result<Ontology> {
         })
     };
     let conventions = graph.instances("Convention").map(convention).collect::<Result<_>>()?;
+    let signals = Entries::read(graph, "Signal", |node| {
+        Ok(Signal {
+            column_keys: node.values("columnName").map(|name| names::key(&name.text)).collect(),
+            labels: node.labels()?,
+            is_count: node.flag("isAmount"),
+            high_adjectives: node.texts("highAdjective"),
+            low_adjectives: node.texts("lowAdjective"),
+        })
+    })?;
     let concepts = Entries::read(graph, "Concept", |node| concept(node, &variables, &units))?;
     let land_cover = Entries::read(graph, "LandCover", |node| {
         let mut path = Vec::new();
@@ -176,6 +185,7 @@ pub(super) fn ontology(graph: &Graph) -> Result<Ontology> {
         quantities: quantities.into_vec(),
         variables: variables.into_vec(),
         conventions,
+        signals: signals.into_vec(),
         concepts: concepts.into_vec(),
         land_cover: land_cover.into_vec(),
     })

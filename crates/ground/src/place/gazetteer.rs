@@ -6,6 +6,7 @@
 
 use std::sync::LazyLock;
 
+use fst::Streamer;
 use geo::{Geometry, LineString, MultiPolygon, Point, Polygon};
 use serde::{Deserialize, Serialize};
 
@@ -54,11 +55,53 @@ fn read<T: Deserialize<'static>>(bytes: &'static [u8], at: usize) -> T {
     postcard::from_bytes(&bytes[at..]).expect("the gazetteer is valid")
 }
 
+/// The usual English names that the sources lack, each with the key of the place's own.
+const ENGLISH: &[(&str, &str)] = &[
+    ("basquecountry", "paisvasco"),
+    ("britain", "greatbritain"),
+    ("carpathians", "carpathianmountains"),
+    ("castileandleon", "castillayleon"),
+    ("catalonia", "cataluna"),
+    ("catalunya", "cataluna"),
+    ("caucasus", "caucasusmountains"),
+    ("flanders", "flemishregion"),
+    ("provence", "provencealpescotedazur"),
+    ("scania", "skane"),
+    ("scottishhighlands", "highlandsandislands"),
+    ("tatras", "tatramountains"),
+    ("valenciancommunity", "valenciana"),
+    ("wallonia", "walloonregion"),
+];
+
 /// The places that a name's key may mean, each with whether it is their own name rather than another one.
 pub fn named(key: &str) -> Vec<(Record<'static>, bool)> {
+    let english = || ENGLISH.iter().find(|(english, _)| *english == key).and_then(|(_, own)| GAZETTEER.names.get(own));
     let places: Vec<(u32, bool)> =
-        GAZETTEER.names.get(key).map_or(Vec::new(), |at| read(GAZETTEER.records, at as usize));
+        english().or_else(|| GAZETTEER.names.get(key)).map_or(Vec::new(), |at| read(GAZETTEER.records, at as usize));
     places.into_iter().map(|(at, is_own)| (read(GAZETTEER.records, at as usize), is_own)).collect()
+}
+
+/// All the countries and regions. The first call reads every name's records.
+pub fn territories() -> &'static [Record<'static>] {
+    static TERRITORIES: LazyLock<Vec<Record>> = LazyLock::new(|| {
+        let lists = {
+            let (mut lists, mut stream) = (Vec::new(), GAZETTEER.names.values());
+            while let Some(at) = stream.next() {
+                lists.push(at);
+            }
+            lists
+        };
+        let mut places: Vec<u32> = lists
+            .into_iter()
+            .flat_map(|at| read::<Vec<(u32, bool)>>(GAZETTEER.records, at as usize))
+            .filter_map(|(at, is_own)| is_own.then_some(at))
+            .collect();
+        places.sort_unstable();
+        places.dedup();
+        let records = places.into_iter().map(|at| read::<Record>(GAZETTEER.records, at as usize));
+        records.filter(|record| matches!(record.sort, Sort::Country | Sort::Region)).collect()
+    });
+    &TERRITORIES
 }
 
 /// The names of well-known places that are one slip away from a key.

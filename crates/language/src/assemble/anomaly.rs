@@ -158,6 +158,12 @@ impl<'a> Planner<'a> {
                 .for_each(|phrase| phrase.term = Term::Word(Word::Each(true)));
             words.insert(at, Word::Statistic(Statistic::Mean));
         }
+        // "Since October" is set against the same days of other years.
+        let (now, since) = (self.world.now(None), words.period().hull());
+        if since.end == ALL_TIME.end && (now - Grain::Year.longest()..now).contains(&since.start) {
+            words = words
+                .during(Period::all(vec![(since.start..Grain::Day.floor(now)).into(), words.period().recurring()]));
+        }
         let (period, hull) = (words.period(), words.period().hull());
         let mut of = self.measure(words.clone())?;
         let is_mean = matches!(of, Rows::Measure { measure: Measure::Summary(Statistic::Mean), .. });

@@ -1,7 +1,8 @@
 //! The state of assembling one measure.
 
 use sonde_error::{Kind, Result, listed};
-use sonde_plan::{Grouping, Narrowing, Rows, Series};
+use sonde_ground::{Dataset, Layout};
+use sonde_plan::{Narrowing, Pick, Rows, Series};
 use sonde_series::calendar::{Grain, Period};
 use sonde_series::measures::{Measure, Order};
 
@@ -10,6 +11,7 @@ use super::bag::Bag;
 use super::clauses::Clause;
 use super::index::Index;
 use super::subject::{Aspect, Site, Subject};
+use super::units::is_sum_over_time;
 use crate::lexicon::Word;
 use crate::phrases::{Name, Phrase, Term, WrittenUnit};
 use crate::{Vocabulary, World, time};
@@ -43,6 +45,15 @@ pub(super) struct Assembler<'a> {
     pub notes: Vec<String>,
 }
 
+fn is_fleet_table(dataset: &Dataset) -> bool {
+    dataset.layout == Layout::Long && !dataset.has_coordinates
+}
+
+pub(super) fn is_fleet(pick: &Pick, world: &dyn World) -> bool {
+    !Series::Read(pick.clone()).is_single()
+        && world.datasets().iter().any(|dataset| dataset.source == pick.source && is_fleet_table(dataset))
+}
+
 impl<'a> Assembler<'a> {
     pub fn new(phrases: Vec<Phrase<'a>>, planner: &Planner<'a>) -> Result<Self> {
         let mut bag = Bag::new(phrases);
@@ -67,7 +78,18 @@ impl<'a> Assembler<'a> {
             period: timing.period,
             each: timing.each,
             base: None,
-            unit: bag.take_one(|term| if let Term::Unit(unit) = term { Some(unit.clone()) } else { None }),
+            unit: bag.take_one(|term| if let Term::Unit(unit) = term { Some(unit.clone()) } else { None }).or_else(
+                || {
+                    bag.find(|term| {
+                        if let Term::Threshold(limits, _) = term {
+                            limits[0].unit.clone().filter(is_sum_over_time)
+                        } else {
+                            None
+                        }
+                    })
+                    .pop()
+                },
+            ),
             used_unit: false,
             locations: bag.take_all(location),
             narrowings: narrowings.into_iter().map(|(_, narrowing)| narrowing).collect(),
@@ -95,25 +117,47 @@ impl<'a> Assembler<'a> {
         self.rows(self.each)
     }
 
-    /// Every reading of the area mean, in order.
+    /// Every reading of the area mean, or of each series, in order.
     pub fn readings(&mut self) -> Result<Rows> {
-        let (of, measure) = (self.area(false)?, Measure::Top { order: Order::Earliest, limit: None });
-        Ok(Rows::Measure { of, measure, by: Grouping::default(), weighted: self.weighted, noun: None })
+        let by = self.read_groups(None)?.by;
+        self.spans_series |= by.each_series;
+        let (of, measure) = (self.series(false)?, Measure::Top { order: Order::Earliest, limit: None });
+        let of = if by.each_series { of } else { of.area_mean(self.weighted) };
+        Ok(Rows::Measure { of, measure, by, weighted: self.weighted, noun: None })
     }
 
     /// The area mean of each day.
     pub fn days(&mut self) -> Result<Series> {
-        self.area(true)
+        Ok(self.series(true)?.area_mean(self.weighted))
     }
 
-    fn area(&mut self, daily: bool) -> Result<Series> {
+    fn series(&mut self, daily: bool) -> Result<Series> {
         let statistic = self
             .bag
             .take_one(|term| if let Term::Word(Word::Statistic(statistic)) = term { Some(*statistic) } else { None });
         self.read_target()?;
         let is_weather = self.target.name.quantity.is_some() && self.target.name.columns.is_empty();
         let aspect = Aspect { named: statistic.map(|(_, statistic)| statistic), high: None };
-        Ok(self.target_values(aspect, daily || is_weather)?.series.area_mean(self.weighted))
+        Ok(self.target_values(aspect, daily || is_weather)?.series)
+    }
+
+    /// The column and the series that are measured, with no trace of having looked.
+    pub fn peek(&mut self) -> Option<Pick> {
+        let (notes, site) = (self.notes.clone(), self.site.take());
+        let pick =
+            self.find(&self.target.clone(), Aspect { named: None, high: Some(true) }).ok().map(|found| found.pick);
+        (self.notes, self.site) = (notes, site);
+        pick
+    }
+
+    /// Hosts or gauges, unlike the cells of a place, have no mean that anything happens to.
+    pub fn is_fleet(&mut self) -> bool {
+        self.world.datasets().iter().any(is_fleet_table) && self.peek().is_some_and(|pick| is_fleet(&pick, self.world))
+    }
+
+    /// Whether the readings count events, such as errors.
+    pub fn counts_events(&self) -> bool {
+        self.target.name.signal.as_ref().is_some_and(|signal| signal.is_count)
     }
 
     pub fn finish(self) -> Result<(Site, Vec<String>)> {

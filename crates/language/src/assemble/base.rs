@@ -10,6 +10,7 @@ use super::Assembler;
 use super::levels::{MEAN, Operation, TOTAL};
 use super::series::Judging;
 use super::subject::Aspect;
+use crate::lexicon::Thing;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Base {
@@ -176,6 +177,17 @@ impl Assembler<'_> {
                     None => self.counted_values(judging.daily)?,
                 };
                 let series = self.over_area(series, manner);
+                if base == Base::Duration
+                    && (0..self.bag.len()).any(|at| self.bag.thing(at) == Some((Thing::Minute, true)))
+                {
+                    return Ok(Rows::Measure {
+                        of: series,
+                        measure: Measure::Duration,
+                        by,
+                        weighted: self.weighted,
+                        noun: Some(Noun::regular("minute")),
+                    });
+                }
                 (series, if base == Base::Duration { Measure::Duration } else { Measure::MeanCount })
             }
             Base::Spells { shortest, report } => (self.dated(manner, by)?, Measure::Runs { shortest, report }),
@@ -211,13 +223,19 @@ impl Assembler<'_> {
         }
         let aspect = Aspect { named: of_day, high: judging.at_night.then_some(false) };
         let mut values = self.target_values(aspect, judging.at_night)?;
-        let operation =
-            operation.unwrap_or(if values.is_amount() && (by.per.is_some() || by.each_series) { TOTAL } else { MEAN });
+        let operation = operation.unwrap_or(
+            if values.is_amount() && (by.per.is_some() || by.each_series || self.target.name.quantity.is_none()) {
+                TOTAL
+            } else {
+                MEAN
+            },
+        );
         // "Average precipitation" is per day.
         if operation == MEAN
             && values.is_amount()
             && values.series.cadence().is_some_and(Cadence::is_subdaily)
-            && by.per != Some(Grain::Hour)
+            && by.per.is_none_or(|grain| grain.longest() >= Grain::Day.longest())
+            && !self.counts_events()
         {
             values = self.target_values(aspect, true)?;
         }
@@ -238,10 +256,12 @@ impl Assembler<'_> {
         Ok(match operation {
             MEAN | TOTAL => {
                 let statistic = if operation == MEAN { Statistic::Mean } else { Statistic::Total };
+                // The errors of several hosts add up, unlike the rain of several cells.
+                let adds_series = operation == TOTAL && values.is_amount() && self.target.name.quantity.is_none();
                 // A cell where the condition failed adds nothing to a total, but still has its share of the area.
                 let series = if operation == TOTAL { series.filled() } else { series };
                 self.measured(
-                    if by.each_series { series } else { series.area_mean(self.weighted) },
+                    if by.each_series || adds_series { series } else { series.area_mean(self.weighted) },
                     Measure::Summary(statistic),
                     by,
                 )

@@ -3,7 +3,7 @@
 use sonde_error::{Kind, Result};
 use sonde_plan::{Grouping, RowStatistic, Rows, Threshold};
 use sonde_series::Comparison;
-use sonde_series::calendar::{ALL_TIME, DAY, Grain, Period, date_of, month_start};
+use sonde_series::calendar::{ALL_TIME, DAY, Grain, Period, Time, date_of, month_start};
 use sonde_series::measures::{Order, Statistic};
 
 use super::anomaly::is_anomaly;
@@ -27,7 +27,7 @@ pub(super) fn is_percent(term: &Term) -> bool {
 pub(super) fn shifted(period: &Period, lag: Grain) -> Period {
     let earlier = |time: i64| match lag {
         _ if !ALL_TIME.contains(&time) || time == ALL_TIME.start => time,
-        Grain::Day => time - DAY,
+        Grain::Hour | Grain::Day | Grain::Week => time - lag.longest(),
         _ => {
             let (date, months) = (date_of(time), if lag == Grain::Month { 1 } else { 12 });
             let month = |back| month_start(date.year().into(), i32::from(date.month()) - back);
@@ -43,7 +43,7 @@ pub(super) fn shifted(period: &Period, lag: Grain) -> Period {
 }
 
 /// "March 2009 against a year earlier" compares two periods.
-pub(super) fn name_earlier_period(words: &mut Words) {
+pub(super) fn name_earlier_period(words: &mut Words, now: Time) {
     let Some((at, lag)) =
         (0..words.0.len()).find_map(|at| if let Word::Before(lag) = words.word(at)? { Some((at, lag)) } else { None })
     else {
@@ -52,9 +52,14 @@ pub(super) fn name_earlier_period(words: &mut Words) {
     let hull = words.period().hull();
     let is_compared = words.before(at).is_some_and(|at| matches!(words.word(at), Some(Word::Against | Word::Than)))
         || words.has(Word::Comparison);
-    if is_compared && !words.has(Word::Change) && hull.end - hull.start <= lag.longest() {
-        let earlier = shifted(&words.period(), lag);
-        *words = words.during(words.period());
+    if is_compared && !words.has(Word::Change) && hull.end - hull.start <= lag.longest() + 1 {
+        // What is not over yet is set against as much of the one before.
+        let period = match words.period() {
+            Period::Span { from, until } if (from..until).contains(&now) => (from..now + 1).into(),
+            period => period,
+        };
+        let earlier = shifted(&period, lag);
+        *words = words.during(period);
         words.set(at, Term::Time(TimePhrase { items: vec![earlier], ..TimePhrase::default() }));
     }
 }
@@ -80,8 +85,9 @@ pub(super) fn as_typical(words: &mut Words) {
 pub(super) fn spend_comparatives(words: &mut Words) {
     let is_named = words.0.iter().any(|phrase| phrase.is_subject() && !matches!(phrase.term, Term::Adjective { .. }));
     for at in 0..words.0.len() {
+        let is_asked_how = at > 0 && words.is_text(at - 1, "how") && !words.has(Word::Reach);
         match words.0[at].term.clone() {
-            Term::Adjective { quantity, form: Form::Comparative, .. } if !is_named => {
+            Term::Adjective { quantity, form, .. } if !is_named && (form == Form::Comparative || is_asked_how) => {
                 words.set(at, Term::Name(Box::new(Name { quantity: Some(quantity), ..Name::default() })))
             }
             Term::Adjective { form: Form::Comparative, .. }
@@ -208,6 +214,11 @@ impl<'a> Planner<'a> {
                 words.spend_word(Word::Evolution);
                 self.yearly(words)
             }
+            () if words.has(Word::Since) => self.since(words),
+            () if words.has(Word::NetChange) => self.net_change(words),
+            () if words.has(Word::Missing) => self.missing(words),
+            () if words.has(Word::WithPeak) => self.with_peaks(words),
+            () if words.has(Word::Bands) => self.banded(words),
             () if words.has(Word::Correlation) => self.correlation(words),
             () if let Some(moving) = moving::asked(&words) => self.moving(words, moving),
             () if terrain::is_about_terrain(&words) => self.terrain(words),

@@ -2,7 +2,7 @@
 
 use super::change::as_typical;
 use super::words::Words;
-use super::{Planner, sides};
+use super::{Assembler, Planner, sides};
 use crate::lexicon::{Thing, Word};
 use crate::phrases::Term;
 use sonde_error::Result;
@@ -11,11 +11,54 @@ use sonde_series::calendar::{Grain, Period};
 use sonde_series::measures::Statistic;
 
 impl<'a> Planner<'a> {
+    /// "Mean vibration for each 20 MW of load".
+    pub(super) fn banded(&mut self, mut words: Words<'a>) -> Result<Rows> {
+        let at = words.position(Word::Bands).unwrap_or_default();
+        let named = words.positions(|phrase| phrase.is_subject());
+        let width = (0..words.0.len())
+            .find_map(|at| if let Term::Number(width) = words.term(at)? { Some((at, *width)) } else { None });
+        let (&[measured, by], Some((number, width))) = (&named[..], width.filter(|(_, width)| *width > 0.0)) else {
+            return Err(
+                words.misfit(at, "Name two variables and a width, such as: mean vibration by load, in bands of 20.")
+            );
+        };
+        let statistic = words
+            .0
+            .iter()
+            .find_map(|phrase| if let Word::Statistic(statistic) = phrase.word()? { Some(statistic) } else { None })
+            .unwrap_or(Statistic::Mean);
+        words.spend(number);
+        words.spend_all(|term| {
+            matches!(
+                term,
+                Term::Word(
+                    Word::Bands
+                        | Word::Against
+                        | Word::Each(_)
+                        | Word::List
+                        | Word::Change
+                        | Word::Evolution
+                        | Word::Correlation
+                )
+            ) || *term == Term::Word(Word::Statistic(statistic))
+        });
+        let (mut of, mut bands) = (words.clone(), words);
+        of.spend(by);
+        of.spend_all(|term| matches!(term, Term::Unit(_)));
+        bands.spend(measured);
+        let [of, by] =
+            [self.assemble(of, Assembler::readings)?, self.assemble(bands, Assembler::readings)?].map(Box::new);
+        Ok(Rows::Banded { of, by, width, statistic })
+    }
+
     pub(super) fn correlation(&mut self, mut words: Words<'a>) -> Result<Rows> {
         let at = words.position(Word::Correlation).unwrap_or_default();
         let (mut subjects, height) = (sides::subjects(&words), words.position(Word::Elevation));
         subjects.extend(height.map(|at| vec![at]));
-        if subjects.len() == 1 {
+        let paired = sides::paired(&words);
+        if paired.len() == 2 {
+            subjects = paired;
+        } else if subjects.len() == 1 {
             subjects = sides::locations(&words);
         }
         if subjects.len() != 2 {
@@ -60,7 +103,17 @@ impl<'a> Planner<'a> {
                 )
             )
         });
-        let mut by = Grouping::default();
+        // Sensors of one kind are not one area, so each has its own.
+        let each_series = height.is_none()
+            && (words.grouping(|thing| thing == Thing::Series).is_some()
+                || sides::locations(&words).len() < 2 && self.is_of_fleet(&words));
+        if each_series {
+            words.spend_all(|term| matches!(term, Term::Word(Word::Thing(Thing::Series, true))));
+            if words.grouping(|thing| thing == Thing::Series).is_none() {
+                [Word::Each(true), Word::Thing(Thing::Series, false)].into_iter().for_each(|word| words.push(word));
+            }
+        }
+        let mut by = Grouping { each_series, ..Grouping::default() };
         while let Some(each) = words.grouping(|thing| matches!(thing, Thing::Part(_))) {
             let thing = words.after(each).unwrap_or(each);
             by.per = words
@@ -113,7 +166,7 @@ impl<'a> Planner<'a> {
                 return Ok(self.yearly(side)?.complete());
             }
             side.spend_all(|term| matches!(term, Term::Word(Word::Periodic(_))));
-            self.assemble(side, |assembler| assembler.readings())
+            self.assemble(side, Assembler::readings)
         };
         Ok(Rows::Correlation {
             of: Box::new(side(&subjects[0])?),

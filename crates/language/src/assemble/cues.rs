@@ -26,6 +26,17 @@ impl Assembler<'_> {
             .clauses
             .iter()
             .all(|clause| clause.subject.at != self.target.at || clause.is_of_target && has_statistic);
+        // "Days with more than 1000 errors" are judged by their totals.
+        let is_short_part =
+            |word| matches!(word, Word::Thing(Thing::Part(Grain::Day | Grain::Hour), true)).then_some(());
+        if self.clauses.len() == 1
+            && self.target.name.quantity.is_none()
+            && !self.bag.find_words(is_short_part).is_empty()
+            && !self.bag.has(Word::InARow)
+            && self.target_is_amount()
+        {
+            return Ok(None);
+        }
         let (counts, counted) = self.read_count();
         let free_thing = |this: &Self, wanted: Thing| {
             (0..this.bag.len())

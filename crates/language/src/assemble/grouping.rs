@@ -57,9 +57,12 @@ impl Assembler<'_> {
             self.bag.find_words(|word| if let Word::Each(is_each) = word { Some(is_each) } else { None })
         {
             let mut next = self.bag.after(at);
-            // "By year and month", "each summer month".
-            next = next
-                .and_then(|at| if matches!(self.bag.term(at), Term::Time(_)) { self.bag.after(at) } else { Some(at) });
+            // "By year and month", "each summer month", "each web server".
+            next = next.and_then(|at| match self.bag.term(at) {
+                Term::Time(_) | Term::Narrowing(_) => self.bag.after(at),
+                Term::Name(name) if !name.is_subject() => self.bag.after(at),
+                _ => Some(at),
+            });
             let mut found = false;
             while let Some((thing, grouping)) = next.and_then(|at| Some((at, self.grouping_of(self.bag.thing(at)?.0)?)))
             {

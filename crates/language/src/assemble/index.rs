@@ -15,7 +15,7 @@ use super::levels::{Level, Operation};
 use super::series::{Judging, MOSTLY};
 use super::subject::{Aspect, Subject};
 use crate::lexicon::{Thing, Word};
-use crate::phrases::{Limit, Term};
+use crate::phrases::{Limit, Term, WrittenUnit};
 
 #[derive(Clone)]
 pub(super) struct Index {
@@ -41,6 +41,7 @@ impl Assembler<'_> {
         };
         let mut clause = Clause::new(at, self.subject_at(at).unwrap_or_default(), limits_of(&concept, false));
         clause.concept = Some((concept.clone(), false, false));
+        let mut definition = concept.definition.clone();
         // A definition in the question wins: "growing degree days above 5 °C", "HDD, base 15".
         let base = self.bag.position(Word::BaseValue).inspect(|&at| self.bag.take(at));
         let number = base
@@ -60,12 +61,23 @@ impl Assembler<'_> {
             if let Some((at, limit)) =
                 given.or(thresholds.find(|(_, limit)| limit.comparison.wants_high() == own.comparison.wants_high()))
             {
-                self.note(format!("{} with a threshold of {}", concept.labels[0], limit.value));
+                let written = match &limit.unit {
+                    Some(WrittenUnit::Known(unit)) => unit.symbol(),
+                    _ => concept.variable.quantity.unit.symbol(),
+                };
+                if let Some((value, unit)) = &concept.threshold {
+                    definition = definition.replacen(
+                        &format!(" {value} {}", unit.symbol()),
+                        &format!(" {} {written}", limit.value),
+                        1,
+                    );
+                }
+                definition = definition.replacen(own.comparison.words(), limit.comparison.words(), 1);
                 *own = limit;
                 self.bag.take(at);
             }
         }
-        self.note(format!("{}: {}", concept.labels[0], concept.definition));
+        self.note(format!("{}: {}", concept.labels[0], definition));
         for word in [Word::HowLong, Word::HowMany, Word::HowMuch, Word::First(false)] {
             let is_own = word != Word::First(false) || self.bag.position(word).is_some_and(|last| last > at);
             self.bag
@@ -122,7 +134,9 @@ impl Assembler<'_> {
                 self.grain(Grain::Year)
             });
         }
-        let on_area = matches!(measure, LongestSpell | Span | GrowingSeason | WettestWindow) && !by.each_series;
+        let is_averaged = self.bag.take_word(Word::AreaMean);
+        let on_area =
+            matches!(measure, LongestSpell | Span | GrowingSeason | WettestWindow) && !by.each_series && !is_averaged;
         let judging = Judging { daily: true, on_area, ..manner.judging };
         let mut values = self.clause_values(&clause, judging, &self.period.clone())?;
         let unit = values.series.conversion().unit;
@@ -184,7 +198,7 @@ impl Assembler<'_> {
             }
         };
         // Means and totals are found for each cell first, since the days that count differ from cell to cell.
-        let for_each_cell = (counts_days && measure != Measure::MeanCount
+        let for_each_cell = ((counts_days || is_averaged) && measure != Measure::MeanCount
             || matches!(measure, Measure::Summary(Statistic::Mean | Statistic::Total)))
             && !series.is_single()
             && !by.each_series;

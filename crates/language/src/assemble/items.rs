@@ -10,7 +10,7 @@ use crate::phrases::Term;
 use sonde_error::Result;
 use sonde_plan::{Grouping, RowStatistic, Rows, Threshold};
 use sonde_series::Comparison;
-use sonde_series::calendar::Grain;
+use sonde_series::calendar::{DAY, Grain};
 use sonde_series::measures::{RunReport, Statistic};
 
 /// The parts or series that a question ranks, lists or counts: the "month" of "which month was the wettest?"
@@ -269,7 +269,10 @@ impl Assembler<'_> {
     /// What "the hottest day", "the wettest month" or "the year with the highest discharge" compares.
     pub(super) fn compared_by(&mut self, operation: Operation, at: usize, items: Items, manner: Manner) -> Base {
         let high = operation.high().unwrap_or(true);
-        let is_day = items.by.per == Some(Grain::Day) && !items.by.cyclic;
+        let hull = self.period.hull();
+        // The hottest place on one day is that of the day's maximum.
+        let is_day = items.by.per == Some(Grain::Day) && !items.by.cyclic
+            || items.by.per.is_none() && hull.end - hull.start == DAY && self.target.name.quantity.is_some();
         let is_amount = self.target_is_amount();
         let peak = Base::Readings {
             order: order_of(high),

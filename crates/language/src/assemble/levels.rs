@@ -113,6 +113,19 @@ impl Assembler<'_> {
                         _ => is_compound,
                     };
                     let level = Level { at, operation: Some(operation), grain: None };
+                    // "..., daily averages".
+                    let follows = |level: &&mut Level| {
+                        level.operation.is_none()
+                            && level.at + 1 == at
+                            && level.at > anchor + 1
+                            && matches!(word, Some(Word::Statistic(_)))
+                            && !self.bag.text(level.at - 1).eq_ignore_ascii_case("on")
+                    };
+                    if let Some(open) = levels.iter_mut().find(follows) {
+                        open.operation = Some(operation);
+                        self.bag.take(at);
+                        continue;
+                    }
                     match levels.last_mut() {
                         Some(last) if is_inner && open.is_some() && (is_compound || self.bag.before(at) == open) => {
                             last.operation = Some(operation)

@@ -13,6 +13,7 @@ mod change;
 mod clauses;
 mod correlation;
 mod cues;
+mod episodes;
 mod grouping;
 mod idioms;
 mod index;
@@ -20,6 +21,7 @@ mod items;
 mod levels;
 mod moving;
 mod narrowing;
+mod present;
 mod record;
 mod rivals;
 mod rows;
@@ -31,16 +33,17 @@ mod standing;
 mod stretches;
 mod subject;
 mod terrain;
+mod units;
 mod words;
 
 use sonde_error::{Kind, Result, listed};
-use sonde_plan::{Plan, Relation, Rows};
+use sonde_plan::{Pick, Plan, Relation, Rows};
 
 use self::assembler::Assembler;
 pub(crate) use self::shapes::Asked;
 pub(crate) use self::subject::Site;
 use self::words::Words;
-use crate::phrases::Phrase;
+use crate::phrases::{Phrase, Term};
 use crate::{Vocabulary, World};
 
 /// What all the parts of a question share.
@@ -68,6 +71,30 @@ impl<'a> Planner<'a> {
         self.notes.extend((!self.notes.contains(&note)).then_some(note));
     }
 
+    /// The first variable that some words name, in the first place that they name.
+    fn pick(&self, words: &Words<'a>) -> Option<Pick> {
+        // "Nights below 0" are about temperature.
+        let implied = || {
+            let at = words.0.iter().position(|phrase| matches!(phrase.term, Term::Threshold(..)))?;
+            Some(words.0[at].implying(Term::of_variable(self.vocabulary.ontology.variable("tmax")?)))
+        };
+        let subject = words.0.iter().find(|phrase| phrase.is_subject()).cloned().or_else(implied)?;
+        let place = sides::locations(words).first().map(|at| words.0[at[0]].clone());
+        let hints = words
+            .0
+            .iter()
+            .filter(|phrase| matches!(&phrase.term, Term::Name(name) if !name.is_subject() && !name.is_location()))
+            .cloned();
+        let mut assembler = Assembler::new(hints.chain(place).chain([subject]).collect(), self).ok()?;
+        assembler.spans_series = true;
+        assembler.read_target().ok()?;
+        assembler.peek()
+    }
+
+    fn is_of_fleet(&self, words: &Words<'a>) -> bool {
+        self.pick(words).is_some_and(|pick| assembler::is_fleet(&pick, self.world))
+    }
+
     fn measure(&mut self, words: Words<'a>) -> Result<Rows> {
         self.assemble(words, Assembler::measure)
     }
@@ -91,9 +118,10 @@ pub(crate) fn plan<'a>(
     let mut planner = Planner { vocabulary, world, southern, notes, site: None };
     let mut words = Words(phrases);
     shapes::read(&mut words, world.now(None))?;
-    idioms::rewrite(&mut words, vocabulary);
+    idioms::rewrite(&mut words, vocabulary, world.now(None));
     let mut words = words.without_repeats();
     planner.read_narrowings(&mut words)?;
+    planner.read_present(&mut words)?;
     planner.read_record_time(&mut words)?;
     anomaly::read_base(&mut words);
     let (sides, relation) = match planner.rivals(&words)? {

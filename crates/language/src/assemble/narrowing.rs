@@ -76,6 +76,10 @@ impl<'a> Planner<'a> {
         let has_table = self.world.datasets().iter().any(|dataset| dataset.layout == Layout::Elevation);
         for at in 0..words.0.len() {
             let Some(Term::Threshold(limits, None)) = words.term(at).cloned() else { continue };
+            // A gauge's level may be given in metres above the sea.
+            if words.any(|term| matches!(term, Term::Name(name) if name.signal.is_some())) {
+                continue;
+            }
             let is_mean = |words: &Words, at: usize| words.word(at) == Some(Word::Statistic(Statistic::Mean));
             if is_mean(words, at + 1) && words.word(at + 2) == Some(Word::Elevation) {
                 words.spend(at + 1);

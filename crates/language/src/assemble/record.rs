@@ -2,7 +2,7 @@
 
 use sonde_error::{Kind, Result};
 use sonde_plan::{Plan, Relation};
-use sonde_series::calendar::Period;
+use sonde_series::calendar::{Cadence, Period};
 
 use super::Planner;
 use super::words::Words;
@@ -21,9 +21,18 @@ impl<'a> Planner<'a> {
                 term => matches!(term, Term::Concept { plural: true, .. } | Term::Index(_)),
             };
             let says_when = words.is_text(at.checked_sub(2)?, "on|during|in") && words.is_text(at - 1, "the|its");
-            (says_when && words.any(is_other)).then_some((at, grain))
+            (says_when && words.any(is_other)).then_some((at, Some(grain)))
         };
-        let Some((at, grain)) = (0..words.0.len()).find_map(is_record) else { return Ok(()) };
+        // "The load at the time of the highest vibration".
+        let is_moment = |at: usize| {
+            let Word::Extreme(_) = words.word(at)? else { return None };
+            let subject = words.0.get(at + 1).filter(|next| next.is_subject())?;
+            let is_other = words.0[..at].iter().any(|earlier| earlier.is_subject() && earlier.term != subject.term);
+            (is_other && words.word(words.before(at)?) == Some(Word::When)).then_some((at, None))
+        };
+        let Some((at, grain)) = (0..words.0.len()).find_map(|at| is_record(at).or(is_moment(at))) else {
+            return Ok(());
+        };
         let mut inner = words.clone();
         let is_shared = |term: &Term| {
             matches!(term, Term::Time(_) | Term::Narrowing(_)) || matches!(term, Term::Name(name) if !name.is_subject())
@@ -31,7 +40,7 @@ impl<'a> Planner<'a> {
         (0..words.0.len())
             .filter(|other| !(at..at + 2).contains(other) && !is_shared(&words.0[*other].term))
             .for_each(|other| inner.spend(other));
-        if super::sides::locations(&inner).len() > 1 || words.groups_by_time() {
+        if super::sides::locations(&inner).len() > 1 || words.groups_by_time() || self.is_of_fleet(&inner) {
             return Err(words.misfit(at, "Ask about one place and one period."));
         }
         let plan = Plan {
@@ -45,7 +54,13 @@ impl<'a> Planner<'a> {
             .world
             .start_of(&plan)
             .ok_or_else(|| Kind::NoData.error(format!("there are no readings to find {what} by")))?;
-        let period = Period::from(plan.sides[0].parts().unwrap_or(grain).span(time));
+        let cadence = plan.sides[0].series().cadence();
+        let part = plan.sides[0].parts().or(grain).or(cadence.and_then(Cadence::grain));
+        let period = Period::from(part.map_or(time..time + cadence.map_or(1, Cadence::length), |part| part.span(time)));
+        if grain.is_none() {
+            words.spend_word(Word::When);
+        }
+        words.spend_all(|term| matches!(term, Term::Time(_)) && grain.is_none());
         self.note(format!("{what} is {period}, by {}", plan.sides[0].series().pick().title));
         words.set(at, Term::Time(TimePhrase::of(period)));
         words.spend(at + 1);

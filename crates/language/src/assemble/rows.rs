@@ -9,7 +9,7 @@ use super::Assembler;
 use super::base::{Base, Manner, order_of};
 use super::items::Items;
 use super::levels::{Level, MEAN, Operation, TOTAL};
-use super::subject::Aspect;
+
 use crate::lexicon::{Thing, Word};
 use crate::phrases::Term;
 
@@ -97,12 +97,7 @@ impl Assembler<'_> {
     }
 
     pub(super) fn target_is_amount(&mut self) -> bool {
-        let notes = self.notes.clone();
-        let is_amount = self
-            .find(&self.target.clone(), Aspect { named: None, high: Some(true) })
-            .is_ok_and(|found| found.pick.is_amount);
-        (self.notes, self.site) = (notes, None);
-        is_amount
+        self.peek().is_some_and(|pick| pick.is_amount)
     }
 
     pub(super) fn rows(&mut self, each: Option<Grain>) -> Result<Rows> {
@@ -186,14 +181,48 @@ impl Assembler<'_> {
 
         let sorting = self.take_sorting();
         let base = self.with_index_statistic(base.map(|(base, _)| base), &mut levels, items.is_some());
+        // What happens, happens to one host or gauge. The first, the last and the longest are still those of them all.
+        let is_dated = |base| {
+            matches!(
+                base,
+                Base::Spells { .. } | Base::Moments { .. } | Base::Duration | Base::CountOccasions | Base::CountDays
+            )
+        };
+        let is_listed = base.is_none()
+            && items.is_none()
+            && (levels.is_empty()
+                && self.lists_readings(false, by)
+                && !self.bag.has(Word::Thing(Thing::Reading, true))
+                || self.has_length());
+        let is_apart = (base.is_some_and(is_dated) || is_listed)
+            && !by.each_series
+            && items.is_none()
+            && !manner.judging.on_area
+            && !manner.everywhere
+            && self.is_fleet();
+        let best = self
+            .bag
+            .find_words(|word| if let Word::Longest(longest) = word { Some(order_of(longest)) } else { None })
+            .pop()
+            .map(|(_, order)| order);
+        let best = match base {
+            Some(Base::Moments { order, limit }) if !self.clauses.is_empty() => Some((order, limit)),
+            None if self.has_length() => levels
+                .first()
+                .and_then(|level| level.operation?.high())
+                .map(|high| (order_of(high != self.bag.has(Word::Swing(false))), Some(1))),
+            _ => best.map(|order| (order, Some(1))),
+        };
+        let outer = by;
+        by.each_series |= is_apart;
+        self.spans_series |= is_apart;
+        manner.anywhere &= !is_apart;
         let rows = match (items, base) {
             (Some(items), _) => self.of_items(items, base, &levels, manner, by, sorting.is_some())?,
             (None, Some(Base::Spells { shortest, report: RunReport::Each })) => {
                 self.of_spells(shortest, &levels, manner, by)?
             }
-            (None, None) if self.bag.find(|term| matches!(term, Term::Length(_)).then_some(())).len() == 1 => {
-                self.of_windows(&levels, manner, by)?
-            }
+            (None, None) if self.has_length() => self.of_windows(&levels, manner, by)?,
             (None, None)
                 if levels.iter().all(|level| {
                     level.operation.is_some_and(|operation| operation.high().is_some()) && level.grain.is_none()
@@ -201,7 +230,7 @@ impl Assembler<'_> {
                     || self.bag.has(Word::Thing(Thing::Reading, true))
                         && matches!(self.bag.word(levels[0].at), Some(Word::Statistic(_)))
                         && (sorting.is_some() || self.says_list()))
-                    && self.lists_readings(sorting.is_some(), by) =>
+                    && self.lists_readings(sorting.is_some(), outer) =>
             {
                 let of_day = levels.first().and_then(|level| as_aspect(*level));
                 let base = match sorting {
@@ -213,6 +242,10 @@ impl Assembler<'_> {
                 self.grouped(base, manner, by)?
             }
             (None, base) => self.of_levels(base, &levels, manner, by, false)?,
+        };
+        let rows = match best.filter(|_| is_apart && rows.is_dated()) {
+            Some((order, limit)) if !rows.is_list() || limit > Some(1) => rows.rank(order, limit, outer),
+            _ => rows,
         };
         for word in [Word::List, Word::Reach] {
             self.bag.take_word(word);
@@ -235,6 +268,10 @@ impl Assembler<'_> {
             Some(order) if !rows.is_in_order(order) => rows.rank(order, None, Grouping::default()),
             _ => rows,
         })
+    }
+
+    fn has_length(&self) -> bool {
+        self.bag.find(|term| matches!(term, Term::Length(_) | Term::Word(Word::Stepwise)).then_some(())).len() == 1
     }
 
     pub(super) fn spans_years(&self) -> bool {

@@ -72,6 +72,9 @@ impl<'a> Planner<'a> {
         spend_comparatives(&mut words);
         let mut field = vec![words.period(), if among_months { Period::Always } else { time_of_year(&own)? }];
         field.dedup();
+        if words.period().recurring() == field[field.len() - 1] {
+            field.truncate(1);
+        }
         let field = Period::all(field);
         words.push(Word::PartByPart(if among_months { Grain::Month } else { Grain::Year }));
         let of = self.yearly(words.during(field))?.complete();

@@ -8,8 +8,8 @@ use crate::lexicon::{Thing, Word};
 use crate::phrases::Term;
 use sonde_error::{Kind, Result};
 use sonde_plan::{Grouping, RowStatistic, Rows};
-use sonde_series::calendar::DAY;
-use sonde_series::measures::{Order, RunReport};
+use sonde_series::calendar::{Cadence, DAY};
+use sonde_series::measures::{Order, RunReport, Statistic};
 
 impl Assembler<'_> {
     /// "The longest dry spell", "the first heat wave of each year", "the mean length of the wet spells".
@@ -61,7 +61,10 @@ impl Assembler<'_> {
     pub(super) fn of_windows(&mut self, levels: &[Level], manner: Manner, by: Grouping) -> Result<Rows> {
         let (at, length) = self
             .bag
-            .take_one(|term| if let Term::Length(length) = term { Some(*length) } else { None })
+            .take_one(|term| match term {
+                Term::Length(length) => Some(*length),
+                term => (*term == Term::Word(Word::Stepwise)).then_some(0),
+            })
             .unwrap_or_default();
         let plural = self.bag.has(Word::Thing(Thing::Spell, true));
         self.bag.take_things(Thing::Spell);
@@ -79,6 +82,15 @@ impl Assembler<'_> {
             [.., last] => return Err(self.bag.misfit(&[last.at])),
         };
         let Take(limit, only_last) = self.take_some(outer.at, plural)?;
+        let (length, operation, high) =
+            match self.bag.take_one(|term| if let Term::Word(Word::Swing(up)) = term { Some(*up) } else { None }) {
+                Some((_, up)) if high && operation.is_none() => {
+                    let each = self.peek().and_then(|pick| pick.cadence).map_or(DAY, Cadence::length);
+                    (length.max(each) + each, Some(Operation::Statistic(Statistic::Change)), up)
+                }
+                None if length > 0 => (length, operation, high),
+                _ => return Err(self.bag.misfit(&[at]).hint("Ask for the largest rise, or the largest fall.")),
+            };
         if length < DAY && of_day.is_some() {
             return Err(Kind::NotUnderstood
                 .error(format!("\"{}\" is shorter than the days that it is to be made of", self.bag.text(at))));

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use sonde_error::{Error, Kind, Result, listed};
-use sonde_ground::ontology::{Quantity, Unit, Variable};
+use sonde_ground::ontology::{Quantity, Variable};
 use sonde_ground::{Column, Dataset, Layout, names};
 use sonde_plan::{Choice, Conversion, Pick, Place, Series, quote_literal};
 use sonde_series::calendar::Cadence;
@@ -208,13 +208,21 @@ impl<'a> Assembler<'a> {
             }
             (None, _) => column.alias.clone().unwrap_or_else(|| column.name.clone()),
         };
+        let is_summed = match (&self.unit, column.unit.as_ref().and_then(|unit| self.vocabulary.ontology.unit(unit))) {
+            (Some((_, WrittenUnit::Known(sum))), Some(rate)) => {
+                self.summed_over_time(rate, sum, dataset.cadence).is_some()
+            }
+            _ => false,
+        };
         let pick = Pick {
             source: dataset.source.clone(),
             column: column.name.clone(),
             title,
             conversion: Conversion::none(column.unit.clone()),
             cadence: dataset.cadence,
-            is_amount: variable.is_some_and(|variable| variable.quantity.is_amount),
+            is_amount: variable.is_some_and(|variable| variable.quantity.is_amount)
+                || subject.name.signal.as_ref().is_some_and(|signal| signal.is_count)
+                || is_summed,
             is_running_total: column.is_running_total,
             choice,
             narrowings: self.narrowings.clone(),
@@ -350,79 +358,6 @@ impl<'a> Assembler<'a> {
             None => Kind::Ambiguous.error("the question does not say which variable it is about"),
         }
         .hint(what_there_is(self.world))
-    }
-
-    fn needs_unit(&self, found: &Found) -> Error {
-        let example = found.variable.map_or("...", |variable| variable.quantity.unit.symbol());
-        let units = format!("{{{:?}: {example:?}}}", found.column.name);
-        Kind::Ambiguous.error(format!("the unit of {}.{} is not known", found.pick.source, found.column.name)).hint(
-            format!(
-                "Say which unit it is stored in, such as: SELECT sonde.register({}, units => {});",
-                quote_literal(&found.pick.source),
-                quote_literal(&units)
-            ),
-        )
-    }
-
-    fn stored_unit(&self, found: &Found) -> Option<&'a Arc<Unit>> {
-        self.vocabulary.ontology.units.iter().find(|unit| Some(unit.symbol()) == found.column.unit.as_deref())
-    }
-
-    /// The unit that a column's answers are in unless another is asked for.
-    fn usual_unit(&self, found: &Found<'a>) -> Result<Option<&'a Arc<Unit>>> {
-        match (found.variable, self.stored_unit(found)) {
-            (Some(_), None) if !found.column.is_vague => Err(self.needs_unit(found)),
-            (Some(variable), Some(_)) => Ok(Some(&variable.quantity.unit)),
-            (_, stored) => Ok(stored),
-        }
-    }
-
-    /// From a column's usual unit to one that was written. `cadence` is that of the values that are meant.
-    pub(super) fn to_written(
-        &self,
-        found: &Found<'a>,
-        written: &WrittenUnit,
-        cadence: Option<Cadence>,
-    ) -> Result<Conversion> {
-        let usual = self.usual_unit(found)?;
-        let same = Conversion::none(usual.map(|unit| unit.symbol().into()).or(found.column.unit.clone()));
-        let misfit = |unit: &str| {
-            let hint = same
-                .unit
-                .as_ref()
-                .map_or("Leave the unit out.".into(), |unit| format!("Use {unit}, or leave the unit out."));
-            Kind::NotUnderstood.error(format!("{} is not measured in {unit}", found.pick.title)).hint(hint)
-        };
-        match (written, usual) {
-            (WrittenUnit::Degrees, Some(unit)) if unit.dimension != "temperature" => Err(misfit("degrees")),
-            (WrittenUnit::Degrees, _) => Ok(same),
-            (WrittenUnit::Percentile, _) => Err(misfit("percentiles")),
-            (WrittenUnit::Own(unit), _) => {
-                if found.column.unit.as_ref() == Some(unit) {
-                    Ok(same)
-                } else {
-                    Err(misfit(unit))
-                }
-            }
-            (WrittenUnit::Known(unit), Some(usual)) => {
-                usual.conversion(unit, cadence).map_err(|_| misfit(unit.symbol()))
-            }
-            (WrittenUnit::Known(unit), None)
-                if found.column.unit.is_some()
-                    || found.variable.is_some_and(|v| v.quantity.unit.dimension != unit.dimension) =>
-            {
-                Err(misfit(unit.symbol()))
-            }
-            (WrittenUnit::Known(_), None) => Err(self.needs_unit(found)),
-        }
-    }
-
-    /// From the stored unit to the usual one.
-    pub(super) fn to_usual(&self, found: &Found<'a>) -> Result<Conversion> {
-        match self.stored_unit(found).zip(self.usual_unit(found)?) {
-            Some((stored, usual)) => stored.conversion(usual, found.pick.cadence),
-            None => Ok(found.pick.conversion.clone()),
-        }
     }
 }
 

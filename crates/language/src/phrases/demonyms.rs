@@ -11,7 +11,7 @@ const DEMONYMS: &str = "
     albanian:Albania algerian:Algeria alpine:Alps argentine:Argentina argentinian:Argentina australian:Australia austrian:Austria
     bangladeshi:Bangladesh bavarian:Bavaria belgian:Belgium bolivian:Bolivia brazilian:Brazil british:UnitedKingdom bulgarian:Bulgaria
     californian:California canadian:Canada chilean:Chile chinese:China colombian:Colombia cretan:Crete croatian:Croatia cuban:Cuba cypriot:Cyprus
-    czech:Czechia danish:Denmark dutch:Netherlands egyptian:Egypt estonian:Estonia ethiopian:Ethiopia finnish:Finland french:France german:Germany
+    czech:Czechia danish:Denmark dutch:Netherlands egyptian:Egypt estonian:Estonia ethiopian:Ethiopia european:Europe finnish:Finland french:France german:Germany
     ghanaian:Ghana greek:Greece hellenic:Greece himalayan:Himalayas hungarian:Hungary icelandic:Iceland indian:India indonesian:Indonesia
     iranian:Iran iraqi:Iraq irish:Ireland israeli:Israel italian:Italy japanese:Japan kenyan:Kenya latvian:Latvia lithuanian:Lithuania
     malaysian:Malaysia maltese:Malta mexican:Mexico mongolian:Mongolia moroccan:Morocco nepalese:Nepal nigerian:Nigeria norwegian:Norway

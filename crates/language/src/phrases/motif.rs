@@ -65,6 +65,15 @@ impl Recogniser<'_> {
             (_, Cue::None, _) => None,
             (_, cue, _) => (!is_within_a_name(at)).then_some(cue),
         };
-        (0..self.tokens.len()).filter_map(cue).max().unwrap_or(Cue::None)
+        let cues: Vec<(usize, Cue)> = (0..self.tokens.len()).filter_map(|at| Some((at, cue(at)?))).collect();
+        // Background, and words that only say something plainer, are no sign.
+        let mut phrases = if cues.is_empty() { Vec::new() } else { self.pass().unwrap_or_default() };
+        if !phrases.is_empty() {
+            self.make_plain(&mut phrases);
+        }
+        let is_left = |at: &usize| {
+            phrases.is_empty() || phrases.iter().any(|phrase| phrase.tokens.contains(at) && !phrase.is_reworded)
+        };
+        cues.into_iter().filter(|(at, _)| is_left(at)).map(|(_, cue)| cue).max().unwrap_or(Cue::None)
     }
 }

@@ -4,7 +4,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use sonde_ground::ontology::Quantity;
+use sonde_ground::ontology::{Quantity, Signal};
 use sonde_ground::place::gazetteer::{Record, Sort};
 use sonde_ground::{Layout, names};
 use sonde_plan::{Area, Place};
@@ -24,6 +24,8 @@ pub(crate) struct Name {
     pub aspect: Option<Statistic>,
     /// By dataset and position.
     pub columns: Vec<(usize, usize)>,
+    /// What those columns are known to hold.
+    pub signal: Option<Arc<Signal>>,
     /// Columns that have this word in their name: the "water" of "temperature of the water".
     pub word_of_columns: Vec<(usize, usize)>,
     /// By dataset, the positions in its `SeriesNames`.
@@ -49,8 +51,10 @@ impl Name {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Index {
+    /// The columns that the ontology has other words for.
+    pub signals: Vec<((usize, usize), Arc<Signal>)>,
     columns: FxHashMap<String, Vec<(usize, usize)>>,
     tables: FxHashMap<String, Vec<usize>>,
     /// Words that come before a series' name, such as the "turbine" of `turbine_id`.
@@ -61,10 +65,15 @@ pub(super) struct Index {
 const JOINERS: &str = "-'./,():#";
 
 impl Index {
-    pub fn new(world: &dyn World) -> Index {
+    pub fn new(world: &dyn World, vocabulary: &Vocabulary) -> Index {
         let mut index = Index { series: vec![None; world.datasets().len()], ..Index::default() };
         for (at, dataset) in world.datasets().iter().enumerate().filter(|(_, dataset)| dataset.has_time()) {
             for (position, column) in dataset.columns.iter().enumerate() {
+                let signal =
+                    [&column.name].into_iter().chain(&column.alias).find_map(|name| vocabulary.ontology.signal(name));
+                index.signals.extend(
+                    signal.filter(|_| column.variable.is_none()).map(|signal| ((at, position), signal.clone())),
+                );
                 for name in [&column.name].into_iter().chain(&column.alias) {
                     index.columns.entry(names::key(name)).or_default().push((at, position));
                 }
@@ -80,7 +89,7 @@ impl Index {
     }
 
     /// Lists the series of the tables whose columns some phrases may mean, or of all. Says whether any are new.
-    pub fn list_series(&mut self, world: &dyn World, hints: Option<(&[Phrase], &Vocabulary)>) -> bool {
+    pub fn list_series(&mut self, world: &dyn World, hints: Option<(&[Phrase], &Vocabulary)>, also: &[usize]) -> bool {
         let holds = |at: usize, quantity: &Arc<Quantity>, vocabulary: &Vocabulary| {
             let mut variables = world.datasets()[at]
                 .columns
@@ -107,7 +116,10 @@ impl Index {
         let none_is_meant = !(0..self.series.len()).any(is_meant);
         let mut any_new = false;
         for (at, series) in self.series.iter_mut().enumerate() {
-            if series.is_none() && world.datasets()[at].layout == Layout::Long && (none_is_meant || is_meant(at)) {
+            if series.is_none()
+                && world.datasets()[at].layout == Layout::Long
+                && (none_is_meant || is_meant(at) || also.contains(&at))
+            {
                 *series = Some(world.series_names(at));
                 any_new = true;
             }
@@ -144,6 +156,7 @@ impl Recogniser<'_> {
             .enumerate()
             .filter_map(|(at, series)| Some((at, series.as_ref()?.named(key, written))));
         Name {
+            signal: self.names.signals.iter().find(|(at, _)| columns.contains(at)).map(|(_, signal)| signal.clone()),
             columns,
             series: series.filter(|(_, found)| !found.is_empty()).collect(),
             tables: self.names.tables.get(key).cloned().unwrap_or_default(),
@@ -222,7 +235,11 @@ impl Recogniser<'_> {
             self.kind_of_series(at)
                 .filter(is_numbered)
                 .filter(|_| {
-                    self.name(at).is_none() && self.coordinates(at + 1).is_none() && self.unit(at + 2).is_none()
+                    !(at > 0 && self.is(at - 1, "per|each|by|every|which"))
+                        && self.length(at + 1).is_none()
+                        && self.name(at).is_none()
+                        && self.coordinates(at + 1).is_none()
+                        && self.unit(at + 2).is_none()
                 })
                 .map(|(length, _)| (length + 1, Term::Unknown))
         };

@@ -91,11 +91,10 @@ impl Recogniser<'_> {
     pub(super) fn coordinates(&self, start: usize) -> Option<(usize, Term)> {
         let is_fraction =
             |at: usize| self.tokens.get(at).is_some_and(|token| token.number().is_some() && token.text.contains('.'));
-        if start > 0
-            && is_fraction(start)
+        if is_fraction(start)
             && self.is(start + 1, ",|/")
             && is_fraction(start + 2)
-            && self.is(start - 1, "at|(|point|coordinates|location|cell|of|near|in")
+            && (start == 0 || self.is(start - 1, "at|(|point|coordinates|location|cell|of|near|in|for|@"))
         {
             let (latitude, longitude) = (self.tokens[start].number()?, self.tokens[start + 2].number()?);
             return Cell::new(latitude, longitude)
@@ -160,6 +159,24 @@ impl Recogniser<'_> {
         (is_radius && kilometres > 0.0).then_some((end + 1 - at, Term::Radius(kilometres)))
     }
 
+    /// In "snow zermatt", the one word that is not known is a town, however small, since nothing else says where.
+    pub(super) fn find_small_town(&self, phrases: &mut [Phrase]) -> bool {
+        let unknown: Vec<usize> = (0..phrases.len()).filter(|&at| phrases[at].term == Term::Unknown).collect();
+        let is_placed = phrases
+            .iter()
+            .any(|phrase| matches!(&phrase.term, Term::Name(name) if name.is_location() || name.signal.is_some()));
+        let (&[at], false) = (&unknown[..], is_placed || self.question.chars().skip(1).any(char::is_uppercase)) else {
+            return false;
+        };
+        let mut namesakes = gazetteer::named(&names::key(phrases[at].text));
+        namesakes.retain(|(record, is_own)| *is_own && self.world.any_covers(&record.area()));
+        let is_town = !namesakes.is_empty() && phrases[at].text.len() > 3;
+        if is_town {
+            phrases[at].term = Term::Name(Box::new(Name { namesakes, ..Name::default() }));
+        }
+        is_town
+    }
+
     /// An unknown name where a place would stand is a slip, or is asked of the place services.
     pub(super) fn find_unknown_place(&self, phrases: &mut [Phrase]) -> Result<()> {
         let unknown: Vec<usize> = (0..phrases.len()).filter(|&at| matches!(phrases[at].term, Term::Unknown)).collect();
@@ -183,7 +200,11 @@ impl Recogniser<'_> {
         }
         let written = self.written(phrases[first].tokens.start..phrases[last].tokens.end);
         let key = names::key(written);
-        let is_slip = |name: &String| key.len() >= 5 && strsim::osa_distance(&key, &names::key(name)) == 1;
+        // "During the storm" is no slip for a town.
+        let may_slip = written.starts_with(char::is_uppercase)
+            || !phrases[first - 1].text.eq_ignore_ascii_case("the")
+                && !phrases.iter().any(|phrase| place_name(Some(phrase)).is_some());
+        let is_slip = |name: &String| key.len() >= 5 && may_slip && strsim::osa_distance(&key, &names::key(name)) == 1;
         let named = |name: &String| match self.world.added_place(&names::key(name)) {
             Some(name) => {
                 Some(Name { place: Some(Place { area: Area::Added(name.clone()), name }), ..Name::default() })
@@ -286,6 +307,17 @@ impl Recogniser<'_> {
         let sort = before.into_iter().chain([at + 1]).find_map(|at| {
             if let Word::SortOfPlace(is_town) = phrases.get(at)?.word()? { Some((at, is_town)) } else { None }
         });
+        // "Which region of Greece" and "each Italian region" are not Greece and Italy.
+        let is_asked = |word: usize| {
+            phrases[word].text.ends_with('s')
+                || phrases[..word.min(at)].last().is_some_and(|before| {
+                    matches!(before.term, Term::Word(Word::Each(_) | Word::Extreme(_)) | Term::Adjective { .. })
+                        && !before.text.eq_ignore_ascii_case("by")
+                        || ["which", "what"].contains(&before.text.to_lowercase().as_str())
+                        || word > at && before.text == "by"
+                })
+        };
+        let sort = sort.filter(|(word, _)| !is_asked(*word));
         // "Athens, Greece", "the Alps in Switzerland".
         let next = at + 1 + usize::from(sort.is_some_and(|(word, _)| word > at));
         let outer = (next + 1..phrases.len().min(next + 3))

@@ -69,6 +69,7 @@ impl<'a> Recogniser<'a> {
             (token.shape, token.text) = (corrected.shape, corrected.text);
         }
         let mut phrases = self.pass()?;
+        self.make_plain(&mut phrases);
         for (at, word) in corrections {
             if let Some(phrase) = phrases.iter_mut().find(|phrase| phrase.tokens.contains(&at)) {
                 // A name that is nearly a word of no consequence is more likely a place that we do not know.
@@ -77,6 +78,7 @@ impl<'a> Recogniser<'a> {
                     && written.starts_with(char::is_uppercase)
                     && matches!(phrase.term, Term::Word(_))
                     && self.tokens[at - 1].is("in|at|for|of")
+                    && !phrase.is_reworded
                 {
                     phrase.term = Term::Unknown;
                 }

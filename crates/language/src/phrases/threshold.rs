@@ -40,6 +40,14 @@ impl Recogniser<'_> {
         self.tokens.get(at).is_some_and(|token| token.is(words))
     }
 
+    fn has_milliseconds(&self) -> bool {
+        self.world
+            .datasets()
+            .iter()
+            .flat_map(|dataset| &dataset.columns)
+            .any(|column| column.unit.as_deref() == Some("ms"))
+    }
+
     pub(super) fn unit(&self, at: usize) -> Option<(usize, WrittenUnit)> {
         let tokens = self.tokens.get(at..).filter(|_| !self.is(at, "in"))?;
         let own = || {
@@ -56,7 +64,15 @@ impl Recogniser<'_> {
         let known = self.vocabulary.unit(tokens).map(|(length, unit)| (length, WrittenUnit::Known(unit.clone())));
         let degrees =
             self.word(at).filter(|(_, word)| *word == Word::Degrees).map(|(length, _)| (length, WrittenUnit::Degrees));
-        [own(), degrees, known].into_iter().flatten().max_by_key(|(length, _)| *length)
+        // A latency's "ms" has the key of "m/s".
+        let is_milliseconds = self.is(at, "ms|millis|milliseconds|msec");
+        let own = own().filter(|(length, unit)| *unit != WrittenUnit::Own("ms".into()) || *length == 1);
+        if is_milliseconds && self.has_milliseconds() {
+            return Some((1, WrittenUnit::Own("ms".into())));
+        }
+        // A column's "mm/s" is its own, and not the flux of rain that is also written so.
+        let known = known.filter(|(length, known)| !matches!((&own, known), (Some((same, WrittenUnit::Own(own))), WrittenUnit::Known(unit)) if same == length && own != unit.symbol()));
+        [own, degrees, known].into_iter().flatten().max_by_key(|(length, _)| *length)
     }
 
     /// The unit of the answer. One letter is a unit only after "in" or in brackets.
@@ -77,6 +93,12 @@ impl Recogniser<'_> {
         }
         let (sign, at) = (if self.is(at, "minus") { -1.0 } else { 1.0 }, at + usize::from(self.is(at, "+|minus")));
         let value = sign * self.tokens.get(at)?.number()?;
+        if self.is(at + 1, "s|sec|secs|second|seconds") && self.has_milliseconds() {
+            return Some((at + 2, value * 1000.0, Some(WrittenUnit::Own("ms".into()))));
+        }
+        if self.is(at + 1, "k") && self.written(at + 1..at + 2) == "k" && value < 200.0 {
+            return Some((at + 2, value * 1000.0, None));
+        }
         let (end, unit) = self.unit(at + 1).map_or((at + 1, None), |(length, unit)| (at + 1 + length, Some(unit)));
         Some(if self.is(end, "below") && self.is(end + 1, "zero") {
             (end + 2, -value, unit)
@@ -89,14 +111,23 @@ impl Recogniser<'_> {
     fn duration(&self, at: usize) -> Option<(usize, i64, bool)> {
         let at = at + usize::from(self.is(at, "-"));
         let (length, thing, plural) = match self.word(at) {
-            _ if self.is(at, "h|d|min|mins") => (
-                1,
-                [("h", Thing::Part(Grain::Hour)), ("d", Thing::Part(Grain::Day))]
-                    .into_iter()
-                    .find(|(word, _)| self.is(at, word))
-                    .map_or(Thing::Minute, |(_, thing)| thing),
-                false,
-            ),
+            _ if self.is(at, "h|d|min|mins")
+                || self.is(at, "m")
+                    && self.is(
+                        at + 1,
+                        "buckets|bins|intervals|window|windows|straight|avg|average|averages|rolling|steps",
+                    )
+                    && !self.tokens.iter().any(|token| token.is("elevation|altitude|height")) =>
+            {
+                (
+                    1,
+                    [("h", Thing::Part(Grain::Hour)), ("d", Thing::Part(Grain::Day))]
+                        .into_iter()
+                        .find(|(word, _)| self.is(at, word))
+                        .map_or(Thing::Minute, |(_, thing)| thing),
+                    false,
+                )
+            }
             Some((length, Word::Thing(thing, plural))) => (length, thing, plural),
             _ => return None,
         };
@@ -137,7 +168,7 @@ impl Recogniser<'_> {
         let end = self.past(unit_end, Word::InARow);
         let is_spell = |at| {
             matches!(self.word(at), Some((_, Word::Thing(Thing::Spell, _) | Word::InARow)))
-                || self.is(at, "for|lasting|lasted|longer|gone|went")
+                || self.is(at, "for|lasting|lasted|longer|gone|went|sustained")
         };
         let is_episode = |at| matches!(self.vocabulary.entry(&self.tokens[at..]), Some((_, Entry::Concept { concept, as_spell, .. })) if *as_spell || concept.minimum_days.is_some());
         let is_lasting = in_a_row_at > unit_at

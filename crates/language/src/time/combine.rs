@@ -1,6 +1,6 @@
 //! Several expressions of time as one period.
 
-use sonde_series::calendar::{ALL_TIME, Grain, Period, joined, year_of};
+use sonde_series::calendar::{ALL_TIME, DAY, Grain, Period, joined, year_of};
 
 use super::TimePhrase;
 
@@ -35,7 +35,21 @@ fn merged(mut items: Vec<Period>) -> Vec<Period> {
     items
 }
 
-pub(crate) fn combine(phrases: Vec<TimePhrase>) -> Timing {
+pub(crate) fn combine(mut phrases: Vec<TimePhrase>) -> Timing {
+    let gives_hours = |phrase: &TimePhrase| {
+        phrase.loosely.is_none()
+            && !phrase.excluded
+            && (phrase.items[0].has_clock() || phrase.items[0].hull().end - phrase.items[0].hull().start < DAY)
+    };
+    if phrases.iter().any(gives_hours) {
+        for phrase in &mut phrases {
+            phrase.items = phrase.loosely.take().map_or(phrase.items.clone(), |period| vec![period]);
+        }
+    }
+    // "Last night's night shift" says its hours once.
+    if phrases.iter().any(|phrase| phrase.loosely.is_some() && phrase.is_dated()) {
+        phrases.retain(|phrase| phrase.loosely.is_none() || phrase.is_dated());
+    }
     let is_dated = |item: &Period| matches!(item, Period::Span { .. });
     let included = || phrases.iter().filter(|phrase| !phrase.excluded);
     let wrapping = included().flat_map(|phrase| merged(phrase.items.clone())).find(|item| item.wraps_from().is_some());
@@ -59,5 +73,11 @@ pub(crate) fn combine(phrases: Vec<TimePhrase>) -> Timing {
     if !dated.is_empty() {
         others.insert(0, Period::All(dated).hull().into());
     }
-    Timing { period: Period::all(others), each }
+    let period = Period::all(others);
+    let hull = period.hull();
+    // Some hours of one day are one stretch.
+    match &(hull.end - hull.start <= DAY && period.has_clock()).then(|| period.spans(&hull)).unwrap_or_default()[..] {
+        [only] => Timing { period: only.clone().into(), each },
+        _ => Timing { period, each },
+    }
 }

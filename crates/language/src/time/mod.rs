@@ -1,6 +1,8 @@
 //! Expressions of time: points such as "3 March" or "last winter", and ranges, lists and exceptions made of them.
 
 mod combine;
+mod day_parts;
+mod feasts;
 mod parts;
 mod point;
 mod relative;
@@ -60,11 +62,17 @@ pub(crate) struct TimePhrase {
     pub excluded: bool,
     /// For one range: the periods at its two ends, which "the difference between 2010 and 2015" compares.
     pub ends: Option<[Period; 2]>,
+    /// For "last night" or "office hours": what is left of it where the question gives the hours itself.
+    pub loosely: Option<Period>,
 }
 
 impl TimePhrase {
     pub fn of(period: Period) -> TimePhrase {
         TimePhrase { items: vec![period], ..TimePhrase::default() }
+    }
+
+    pub fn is_dated(&self) -> bool {
+        self.items[0].hull() != ALL_TIME
     }
 
     /// Whether it is what a word such as the "month" of "in the month of March" announces.
@@ -169,6 +177,12 @@ impl<'a> Parser<'a> {
         if excluded || each {
             self.eat("the");
         }
+        if let Some((period, loosely)) = self.attempt(Self::day_part)? {
+            return Ok(Some((
+                self.at - start,
+                TimePhrase { excluded, each, loosely: Some(loosely), ..TimePhrase::of(period) },
+            )));
+        }
         let mut opening = self;
         let mut points = vec![need!(self.item()?)];
         while let Some(next) = self.attempt(|parser| {
@@ -185,7 +199,14 @@ impl<'a> Parser<'a> {
         let items = points.into_iter().map(Point::period).collect();
         Ok(Some((
             self.at - start,
-            TimePhrase { items, yearly, each, excluded, ends: opening.attempt(Self::ends).ok().flatten() },
+            TimePhrase {
+                items,
+                yearly,
+                each,
+                excluded,
+                ends: opening.attempt(Self::ends).ok().flatten(),
+                loosely: None,
+            },
         )))
     }
 
@@ -218,9 +239,26 @@ impl<'a> Parser<'a> {
         };
         self.attempt(|parser| {
             parser.eat(words);
-            parser.eat("the start of|the beginning of");
+            parser.eat(
+                "the start of|the beginning of|start of|beginning of|the begin of|begin of|begining of|the begining of",
+            );
             parser.eat("the");
-            let point = need!(parser.point(false)?);
+            if words.starts_with("since")
+                && let Some(span) = parser.attempt(Self::length_ago)?
+            {
+                return Ok(Some(Point::Span(span)));
+            }
+            if let Some((period @ Period::Span { .. }, _)) = parser.attempt(Self::day_part)? {
+                return Ok(parser.side(Point::Span(period.hull()), is_start, included));
+            }
+            let point = match need!(parser.point(false)?) {
+                // "Since 6am" is since it last was.
+                Point::Clock(from, _) if words.starts_with("since") => {
+                    let time = Grain::Day.floor(parser.now()) + i64::from(from) * SECOND;
+                    Point::Span(time - DAY * i64::from(time > parser.now())..time)
+                }
+                point => point,
+            };
             parser.side(point, is_start, included).map(Some).ok_or_else(|| parser.senseless(start, "names no time"))
         })
     }
@@ -272,13 +310,13 @@ impl<'a> Parser<'a> {
         let last = self.attempt(|parser| {
             need!(
                 (parser.eat("to|through|thru|until|till|up to|-|. .")
-                    || is_between && parser.eat("and")
+                    || (is_between || parser.is_next_day(&first)) && parser.eat("and|&")
                     || bracketed && parser.eat(","))
                 .then_some(())
             );
             parser.eat("the end of");
             parser.eat("the");
-            if parser.eat("now|present day|present|date") {
+            if parser.eat("now|present day|present|date|right now") {
                 return Ok(Some(Point::Span(parser.now()..parser.now() + SECOND)));
             }
             if let Some(point) = parser.point(false)? {
@@ -318,6 +356,11 @@ impl<'a> Parser<'a> {
         }
     }
 
+    /// "13 and 14 October" is one stretch.
+    fn is_next_day(&self, first: &Point) -> bool {
+        matches!(first, Point::BareDay(day) if self.tokens.get(self.at + 1).is_some_and(|next| next.whole() == Some(day + 1) || next.shape == Shape::Ordinal(day + 1)))
+    }
+
     /// "from 2010 on", but not "from 2010 on weekdays".
     fn is_followed_by_final_on(&mut self) -> bool {
         let is_final = self
@@ -335,10 +378,11 @@ impl<'a> Parser<'a> {
         let is_end = self.at > 0 && self.tokens[self.at - 1].is("to|-|through|and|the");
         let borrows = end.eat("to|-|and|through|until") && {
             end.eat("the");
+            let mut hours = end;
             matches!(
                 end.point(false),
                 Ok(Some(Point::Clock(..) | Point::InYear(Period::Days(..), ..) | Point::Yearly(Period::Days(..))))
-            )
+            ) || matches!(hours.point(false), Ok(Some(Point::Span(span))) if span.end - span.start < DAY)
         };
         (is_end || borrows).then(|| *self = ahead).map(|()| Point::BareDay(day))
     }

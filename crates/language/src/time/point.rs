@@ -3,7 +3,7 @@
 use jiff::civil::Date;
 use sonde_error::{Kind, Result};
 use sonde_series::calendar::{
-    DAY, Grain, MONTHS, MonthDay, Period, SECOND, Span, WEEKDAYS, midnight, month_start, year_of,
+    DAY, Grain, MONTHS, MonthDay, Period, SECOND, Span, Time, WEEKDAYS, midnight, month_start, year_of,
 };
 
 use super::{Parsed, Parser, need};
@@ -27,7 +27,7 @@ const HOLIDAYS: [(&str, u8, i8); 7] = [
     ("new year ' s eve|new years eve", 12, 31),
     ("new year ' s day|new years day|new year ' s|new year", 1, 1),
     ("christmas eve|xmas eve", 12, 24),
-    ("christmas day|christmas|xmas", 12, 25),
+    ("christmas days|christmas day|christmases|christmas|xmas", 12, 25),
     ("boxing day", 12, 26),
     ("valentine ' s day|valentines day", 2, 14),
     ("halloween", 10, 31),
@@ -146,13 +146,22 @@ impl Point {
                 let afternoon = hour < 12 && (hour + 12) * 3600 < from;
                 Point::Repeating(Period::Clock((hour + if afternoon { 12 } else { 0 }) * 3600, until.min(from + 1)))
             }
-            (day @ Point::BareDay(_), last) => return Point::Yearly(last.with_day_of(&day)?).to(last),
             (Point::Clock(from, _), Point::Clock(last, _)) => {
                 Point::Repeating(Period::Clock(from % 86_400, (last + 1).min(86_400)))
             }
             (Point::Span(first), Point::Clock(_, until)) if first.end - first.start < DAY => {
-                Point::Span(first.start..Grain::Day.floor(first.start) + i64::from(until) * SECOND)
+                let end = Grain::Day.floor(first.start) + i64::from(until) * SECOND;
+                Point::Span(first.start..end + DAY * i64::from(end <= first.start))
             }
+            (first @ (Point::Clock(..) | Point::BareDay(0..=23)), Point::Span(last)) if last.end - last.start < DAY => {
+                let second = (last.start.rem_euclid(DAY) / SECOND) as u32;
+                let Point::Repeating(Period::Clock(from, _)) = first.to(Point::Clock(second, second + 1))? else {
+                    return None;
+                };
+                let start = Grain::Day.floor(last.start) + i64::from(from) * SECOND;
+                Point::Span(start - DAY * i64::from(start > last.start)..last.end)
+            }
+            (day @ Point::BareDay(_), last) => return Point::Yearly(last.with_day_of(&day)?).to(last),
             (Point::Repeating(Period::Weekdays(first)), Point::Repeating(Period::Weekdays(last))) => Point::Repeating(
                 Period::Weekdays((0..=(last[0] + 7 - first[0]) % 7).map(|n| (first[0] + n - 1) % 7 + 1).collect()),
             ),
@@ -183,17 +192,27 @@ impl Point {
 impl Parser<'_> {
     /// `may_repeat` lets "August 2001 to 2010" be each August of those years.
     pub(super) fn point(&mut self, may_repeat: bool) -> Parsed<Point> {
-        let parsers: [fn(&mut Self) -> Parsed<Point>; 4] =
-            [Self::part_of, Self::relative, Self::clock_point, Self::weekdays];
+        if let Some((from, until)) = self.attempt(Self::clock)? {
+            let day = self.attempt(|parser| parser.day_of_clock(from))?;
+            return Ok(Some(day.map_or(Point::Clock(from, until), |day| {
+                Point::Span(day + i64::from(from) * SECOND..day + i64::from(until) * SECOND)
+            })));
+        }
+        let parsers: [fn(&mut Self) -> Parsed<Point>; 5] =
+            [Self::feast, Self::part_of, Self::relative, Self::since_weekday, Self::weekdays];
+        let mut named = None;
         for parser in parsers {
-            if let Some(point) = self.attempt(parser)? {
-                return Ok(Some(point));
+            if named.is_none() {
+                named = self.attempt(parser)?;
             }
         }
-        let point = match self.attempt(Self::yearly)? {
-            Some((period, true)) => Point::Yearly(period),
-            Some((period, false)) => self.with_year(period, may_repeat)?,
-            None => need!(self.attempt(Self::numeric)?),
+        let point = match named {
+            Some(point) => point,
+            None => match self.attempt(Self::yearly)? {
+                Some((period, true)) => Point::Yearly(period),
+                Some((period, false)) => self.with_year(period, may_repeat)?,
+                None => need!(self.attempt(Self::numeric)?),
+            },
         };
         let Some(day) = point.span().filter(|span| span.end - span.start == DAY) else { return Ok(Some(point)) };
         let clock = self.attempt(|parser| {
@@ -320,12 +339,17 @@ impl Parser<'_> {
 
     fn season(&mut self) -> Option<(Period, bool)> {
         let token = self.peek()?;
-        if let Some(at) = ["djf", "mam", "jja", "son"]
-            .iter()
-            .position(|code| self.question[token.range.clone()] == code.to_uppercase())
-        {
+        if let Some(at) = ["djf", "mam", "jja", "son"].iter().position(|code| {
+            self.question[token.range.clone()] == code.to_uppercase() || token.text == *code && *code != "son"
+        }) {
             self.at += 1;
             return Some((months((at as u8 * 3 + 11) % 12 + 1, 3), false));
+        }
+        // "JJAS", "NDJFM": the initials of months in a row.
+        let written = &self.question[token.range.clone()];
+        if let Some(first) = "JFMAMJJASONDJFMAMJJASOND".find(written).filter(|_| (3..=7).contains(&written.len())) {
+            self.at += 1;
+            return Some((months(first as u8 + 1, written.len() as u8), false));
         }
         let name = token.text.trim_end_matches("time").trim_end_matches('s');
         let at = ["winter", "spring", "summer", "autumn", "fall"].iter().position(|season| *season == name)?;
@@ -352,8 +376,8 @@ impl Parser<'_> {
             Some(Shape::YearAndTwoDigits(year, next)) if wraps && (year + 1) % 100 == next as i32 => {
                 ahead.next(|_| Some(year + 1))
             }
-            _ if ahead.eat("last year") => Some(year_of(self.now()) - 1),
-            _ if ahead.eat("this year") => Some(year_of(self.now())),
+            _ if ahead.eat("last year|the last year|last yr") => Some(year_of(self.now()) - 1),
+            _ if ahead.eat("this year|this yr") => Some(year_of(self.now())),
             _ => ahead.next(Token::year).and_then(|year| {
                 let mut range = ahead;
                 let is_tight = range.sees("-|/");
@@ -372,14 +396,46 @@ impl Parser<'_> {
     fn weekdays(&mut self) -> Parsed<Point> {
         let days = match () {
             () if self.eat("weekend days|weekends|weekend") => vec![6, 7],
-            () if self.eat("weekdays|workdays|working days|work days") => vec![1, 2, 3, 4, 5],
+            () if self.eat("weekdays|weekday|week days|workdays|workday|working days|work days|business days") => {
+                vec![1, 2, 3, 4, 5]
+            }
             () => vec![need!(self.next(|token| among(token, &WEEKDAYS).filter(|_| !token.is("sun|sat|wed")))).0],
         };
         Ok(Some(Point::Repeating(Period::Weekdays(days))))
     }
 
-    fn clock_point(&mut self) -> Parsed<Point> {
-        Ok(self.clock()?.map(|(from, until)| Point::Clock(from, until)))
+    /// The "yesterday" of "6pm yesterday", as its midnight.
+    fn day_of_clock(&mut self, second: u32) -> Parsed<Time> {
+        if self.at > 1
+            && self.tokens[..self.at].iter().rev().take(4).any(|token| token.is("since|after|at"))
+            && self.eat("last night")
+        {
+            return Ok(Some(Grain::Day.floor(self.now()) - DAY * i64::from(second >= 12 * 3600)));
+        }
+        if self.eat("this morning|this afternoon|this evening|today morning") {
+            return Ok(Some(Grain::Day.floor(self.now())));
+        }
+        self.eat("on the|on|of");
+        let day = match self.attempt(Self::relative)? {
+            Some(point) => point,
+            None => match self.attempt(Self::yearly)? {
+                Some((period, _)) => self.with_year(period, false)?,
+                None => need!(self.numeric()?),
+            },
+        };
+
+        Ok(day
+            .span()
+            .filter(|span| span.end - span.start == DAY && !self.sees("morning|afternoon|evening|night"))
+            .map(|span| span.start))
+    }
+
+    /// "Since Monday 8am" is since the last one.
+    fn since_weekday(&mut self) -> Parsed<Point> {
+        need!((self.at > 0 && self.tokens[self.at - 1].is("since")).then_some(()));
+        let Some(Point::Repeating(days)) = self.weekdays()? else { return Ok(None) };
+        let today = Grain::Day.span(self.now());
+        Ok(days.spans(&(today.end - 7 * DAY..today.end)).pop().map(Point::Span))
     }
 
     /// The seconds that a time of day covers: its minute, unless it names the second.
@@ -397,7 +453,7 @@ impl Parser<'_> {
             () if (3600..13 * 3600).contains(&second) && self.eat("pm|p . m .|p . m") => {
                 second % (12 * 3600) + 12 * 3600
             }
-            () if self.eat("o ' clock") || !is_hour => second,
+            () if self.eat("o ' clock|oclock") || !is_hour => second,
             () => return Ok(None),
         };
         if second > 86_400 {

@@ -1,7 +1,7 @@
 //! Times that count from today.
 
 use jiff::ToSpan;
-use sonde_series::calendar::{DAY, Grain, HOUR, MINUTE, Period, Time, WEEK, date_of, midnight, year_of};
+use sonde_series::calendar::{DAY, Grain, HOUR, MINUTE, Period, Span, Time, WEEK, date_of, midnight, year_of};
 
 use super::point::{Point, years};
 use super::{Parsed, Parser, need};
@@ -9,13 +9,13 @@ use crate::tokens::Token;
 
 /// Each with the part of the calendar that it is, and its length in microseconds or in months.
 const UNITS: [(&str, Option<Grain>, i64, i64); 8] = [
-    ("minutes|minute|mins|min", None, MINUTE, 0),
+    ("minutes|minute|mins|min|m", None, MINUTE, 0),
     ("hours|hour|hrs|hr|h", Some(Grain::Hour), HOUR, 0),
     ("days|day|d", Some(Grain::Day), DAY, 0),
-    ("weeks|week|wks|wk", Some(Grain::Week), WEEK, 0),
+    ("weeks|week|wks|wk|w", Some(Grain::Week), WEEK, 0),
     ("months|month|mo|mos", Some(Grain::Month), 0, 1),
     ("quarters|quarter", Some(Grain::Quarter), 0, 3),
-    ("years|year|yrs|yr", Some(Grain::Year), 0, 12),
+    ("years|year|yrs|yr|y", Some(Grain::Year), 0, 12),
     ("decades|decade", Some(Grain::Decade), 0, 120),
 ];
 
@@ -33,17 +33,44 @@ impl Parser<'_> {
             .map(|(_, grain, microseconds, months)| (grain, microseconds, months))
     }
 
+    /// The "two weeks" of "since two weeks".
+    pub(super) fn length_ago(&mut self) -> Parsed<Span> {
+        let count = if self.eat("a|an") {
+            1
+        } else {
+            i64::from(need!(self.next(|token| token.whole().filter(|count| *count < 1000))))
+        };
+        let (_, microseconds, months) = need!(self.unit());
+        self.eat("ago");
+        Ok(earlier(self.now(), count * microseconds, count * months).map(|from| from..self.now() + 1))
+    }
+
     pub(super) fn relative(&mut self) -> Parsed<Point> {
         let count = |token: &Token| token.whole().filter(|count| (1..100_000).contains(count)).map(i64::from);
         let follows_the = self.at > 0 && self.tokens[self.at - 1].is("the");
-        if let Some(back) = ["today", "yesterday", "day before yesterday"].into_iter().position(|words| self.eat(words))
+        if let Some(back) = ["today|tdy", "yesterday|yday|yest|ystrdy|yesterdays", "day before yesterday"]
+            .into_iter()
+            .position(|words| self.eat(words))
         {
             return Ok(Some(Point::Span(Grain::Day.span(self.now() - back as i64 * DAY))));
         }
-        if self.eat("year to date|ytd") {
-            return Ok(Some(Point::Span(Grain::Year.floor(self.now())..self.now() + 1)));
+        let to_date = [
+            ("year to date|year - to - date|ytd", Grain::Year),
+            ("month to date|month - to - date|mtd", Grain::Month),
+            ("week to date|wtd", Grain::Week),
+            ("quarter to date|qtd", Grain::Quarter),
+        ];
+        if let Some((_, grain)) = to_date.into_iter().find(|(words, _)| self.eat(words)) {
+            return Ok(Some(Point::Span(grain.floor(self.now())..self.now() + 1)));
+        }
+        if self.eat("this past") {
+            self.at -= 1;
         }
         if self.eat("this|current") {
+            if self.eat("weekend") {
+                let monday = Grain::Week.floor(self.now() + 2 * DAY);
+                return Ok(Some(Point::Span(monday - 2 * DAY..monday)));
+            }
             if self.eat("century") {
                 return Ok(Some(Point::Span(years(2001, 100))));
             }
@@ -59,12 +86,35 @@ impl Parser<'_> {
             let count = if self.eat("a|an") { 1 } else { need!(self.next(count)) };
             let (grain, microseconds, months) = need!(self.unit());
             need!(self.eat("ago").then_some(()));
-            return Ok(grain
-                .zip(earlier(self.now(), count * microseconds, count * months))
-                .map(|(grain, time)| Point::Span(grain.span(time))));
+            let grain = grain.unwrap_or(Grain::Minutes(1));
+            return Ok(
+                earlier(self.now(), count * microseconds, count * months).map(|time| Point::Span(grain.span(time)))
+            );
         }
+        self.eat("the");
         let mut ahead = *self;
-        let count = ahead.next(count);
+        if ahead.eat("half hour|half an hour|half - hour") {
+            *self = ahead;
+            return Ok(Some(Point::Span(self.now() - 30 * MINUTE..self.now() + 1)));
+        }
+        let count = ahead.next(count).or_else(|| ahead.eat("couple of|couple").then_some(2));
+        let is_whole = ahead.eat("full|complete|whole|completed|calendar");
+        if let Some(count) = count
+            && let Some((period, true)) = ahead.attempt(Self::yearly)?
+        {
+            // "The last five summers".
+            *self = ahead;
+            let last = need!(self.latest(&period, true));
+            let first = need!(period.in_year(year_of(last.end - 1) + 1 - count.min(1000) as i32));
+            return Ok(Some(Point::Repeating(Period::All(vec![(first.start..last.end).into(), period]))));
+        }
+        if count.is_none()
+            && ahead.eat("month of")
+            && let Some((period, false)) = ahead.attempt(Self::yearly)?
+        {
+            *self = ahead;
+            return Ok(self.latest(&period, true).map(Point::Span));
+        }
         if let Some((grain, microseconds, months)) = ahead.unit() {
             *self = ahead;
             // "The previous year" is the one before another that the question names.
@@ -74,7 +124,12 @@ impl Parser<'_> {
                 count.is_none() && !is_past && (grain == Some(Grain::Day) || follows_the && self.has_condition);
             need!((!asks_which).then_some(()));
             return Ok(match (count, grain) {
-                (None, Some(grain)) if !is_past && !follows_the => {
+                (count, Some(grain)) if is_whole => {
+                    let (count, end) = (count.unwrap_or(1), grain.floor(self.now()));
+                    earlier(end, count * microseconds, count * months).map(|from| Point::Span(from..end))
+                }
+                // "Last hour" is the past 60 minutes, and not the last one on the clock.
+                (None, Some(grain)) if !is_past && !follows_the && grain != Grain::Hour => {
                     Some(Point::Span(grain.span(grain.floor(self.now()) - 1)))
                 }
                 _ => {

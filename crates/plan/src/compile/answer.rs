@@ -68,6 +68,19 @@ impl Compiler {
             Relation::Changed { relative } => (vec![derived(self, (1, 0), relative, false)], "position".into()),
             Relation::Ratio => (vec![derived(self, (0, 1), false, true)], "position".into()),
             Relation::Listed => (listed.collect(), "side, position".into()),
+            Relation::Lag => {
+                let (value, label) = (
+                    "(extract(epoch FROM b.starts - a.starts) / 3600)::float8",
+                    self.text(format!("from {} to {}", labels[0], labels[1])),
+                );
+                let lag = format!(
+                    "SELECT concat(sonde.quantity({value}, 'hours'), ': ', {label}), {value}, 'hours', {label}::text,\n  \
+                     least(a.starts, b.starts), greatest(a.starts, b.starts), NULL, NULL, a.detail - 'readings', 2, a.position\n\
+                     FROM {} AS a JOIN {} AS b USING (position)",
+                    sides[0], sides[1]
+                );
+                (listed.chain([lag]).collect(), "side, position".into())
+            }
             Relation::Ranked { order, limit } => (
                 listed.collect(),
                 format!(
@@ -93,7 +106,10 @@ impl Compiler {
                 format!("sonde.quantity(value, CASE value WHEN 1 THEN {} ELSE {unit} END)", self.text(&noun.one))
             }
             Kind::Length(length) if length.scale == 1.0 => "sonde.length_in_words(value) || ': '".into(),
-            Kind::Length(length) => format!("sonde.length_in_words(value / {}) || ': '", self.number(length.scale)),
+            Kind::Length(length) => format!(
+                "CASE value WHEN 0 THEN sonde.quantity(0, {unit}) ELSE sonde.length_in_words(value / {}) END || ': '",
+                self.number(length.scale)
+            ),
         }];
         words.extend(meaning.names_class.then(|| "series".into()));
         words.extend(rows.setting.as_ref().map(|_| "shape".into()));

@@ -19,7 +19,7 @@ impl Compiler {
     pub(super) fn part_of_year(&mut self, per: Option<Grain>, part: &str) -> Option<String> {
         match per? {
             Grain::Year | Grain::YearFrom(_) | Grain::Decade => None,
-            Grain::Day | Grain::Hour => Some(format!("to_char({part}, 'MM-DD HH24')")),
+            Grain::Day | Grain::Hour | Grain::Minutes(_) => Some(format!("to_char({part}, 'MM-DD HH24:MI')")),
             grain => Some(format!("sonde.part({}, {part})", self.text(Per { grain, cyclic: true }))),
         }
     }

@@ -2,8 +2,10 @@
 
 mod amounts;
 mod answer;
+mod bands;
 mod cells;
 mod change;
+mod episodes;
 mod readings;
 mod rows;
 mod series;

@@ -60,6 +60,21 @@ pub(super) fn finding(from: &str, given: &[(&str, &str)]) -> String {
     format!("SELECT {}", lines.join(",\n  "))
 }
 
+/// A statistic of the column `value`.
+pub(super) fn summary(statistic: Statistic) -> &'static str {
+    match statistic {
+        Statistic::Count => "count(*)::float8",
+        Statistic::Mean => "avg(value)",
+        Statistic::Total => "sum(value)",
+        Statistic::Min => "min(value)",
+        Statistic::Max => "max(value)",
+        Statistic::Range => "max(value) - min(value)",
+        Statistic::Stddev => "stddev_samp(value)",
+        Statistic::Variance => "var_samp(value)",
+        Statistic::Change => "(array_agg(value ORDER BY starts DESC))[1] - (array_agg(value ORDER BY starts))[1]",
+    }
+}
+
 /// The share of a part that must be covered for it to be ranked or averaged with others. The ETCCDI allows
 /// 15 missing days in a year and 3 in a month.
 fn complete_enough(grain: Option<Grain>) -> f64 {
@@ -93,6 +108,15 @@ impl Compiler {
             Rows::Moving { of, parts, adds_up } => self.moving(of, *parts, *adds_up),
             Rows::Correlation { of, with, by, is_gradient } => self.correlation(of, with, *by, *is_gradient),
             Rows::Position { of, order, at } => self.position(of, *order, *at),
+            Rows::Banded { of, by, width, statistic } => self.banded(of, by, *width, *statistic),
+            Rows::Missing { of } => {
+                let input = self.rows(of);
+                let query =
+                    format!("{}\nFROM {}", finding("", &[("value", "round(value / coverage - value)")]), input.name);
+                Findings::new(self.step("missing", query), &input.order)
+            }
+            Rows::Since { of, now } => self.since(of, *now),
+            Rows::Peaks { of, order } => self.peaks(of, *order),
         }
     }
 
@@ -210,13 +234,7 @@ impl Compiler {
         let weight = |weighted: bool| if weighted { WEIGHT } else { "1::float8" };
         let value = match statistic {
             RowStatistic::Summary(Statistic::Count) => format!("(count(*){filter})::float8"),
-            RowStatistic::Summary(Statistic::Mean) => "avg(value)".into(),
-            RowStatistic::Summary(Statistic::Total) => "sum(value)".into(),
-            RowStatistic::Summary(Statistic::Min) => "min(value)".into(),
-            RowStatistic::Summary(Statistic::Max) => "max(value)".into(),
-            RowStatistic::Summary(Statistic::Range) => "max(value) - min(value)".into(),
-            RowStatistic::Summary(Statistic::Stddev) => "stddev_samp(value)".into(),
-            RowStatistic::Summary(Statistic::Variance) => "var_samp(value)".into(),
+            RowStatistic::Summary(statistic) => summary(statistic).into(),
             RowStatistic::Percentile(fraction) => {
                 format!("percentile_cont({}) WITHIN GROUP (ORDER BY value)", self.number(fraction))
             }

@@ -1,21 +1,23 @@
 //! What the rows of each step are.
 
-use sonde_series::calendar::{Grain, duration_in_words};
+use sonde_series::calendar::{Cadence, Grain, duration_in_words};
 use sonde_series::measures::{Measure, Order, RunReport, Statistic};
 
-use super::{Kind, Meaning, adjective, percentile, superlative};
+use super::{Kind, Meaning, adjective, number_in_words, percentile, quantity_in_words, superlative};
 use crate::{Conversion, Grouping, Noun, Pattern, RowStatistic, Rows, Series, Terrain};
 
 fn summary_kind(statistic: Statistic, of: Kind, counted: Noun) -> Kind {
     match (statistic, of) {
         (Statistic::Count, _) => Kind::Count(counted),
-        (Statistic::Range | Statistic::Stddev, Kind::Quantity(unit)) => Kind::Quantity(unit.of_difference()),
+        (Statistic::Range | Statistic::Stddev | Statistic::Change, Kind::Quantity(unit)) => {
+            Kind::Quantity(unit.of_difference())
+        }
         (Statistic::Variance, Kind::Quantity(unit) | Kind::Length(unit)) => Kind::Quantity(unit.squared()),
         (_, of) => of,
     }
 }
 
-pub(super) fn measured(series: &Series, measure: Measure, noun: Option<&Noun>) -> (Kind, String, bool) {
+pub(crate) fn measured(series: &Series, measure: Measure, noun: Option<&Noun>) -> (Kind, String, bool) {
     let (pick, subject) = (series.pick(), series.words());
     let quantity = Kind::Quantity(series.conversion());
     let summary = |statistic| match (statistic, subject.strip_prefix("daily ")) {
@@ -42,6 +44,11 @@ pub(super) fn measured(series: &Series, measure: Measure, noun: Option<&Noun>) -
             );
             (Kind::Count(noun), words, false)
         }
+        Measure::Duration if let Some(minutes) = noun.filter(|noun| noun.one == "minute") => (
+            Kind::Length(Conversion::new(1440.0, 0.0, Some(minutes.many.clone()))),
+            format!("time with {subject}"),
+            false,
+        ),
         Measure::Duration => (series.length(), format!("time with {subject}"), false),
         Measure::Top { order: Order::Earliest, limit: None } => (quantity, subject, true),
         Measure::Top { order: order @ (Order::Earliest | Order::Latest), .. } => {
@@ -74,6 +81,16 @@ pub(super) fn measured(series: &Series, measure: Measure, noun: Option<&Noun>) -
                 RunReport::Each => (series.length(), format!("{} {words}", noun.one), true),
                 RunReport::Longest => (series.length(), format!("longest {} {words}", noun.one), true),
             }
+        }
+        Measure::BestWindows { length, statistic: Statistic::Change, order, .. } => {
+            // The window holds the readings at both ends of the change.
+            let lag = duration_in_words(length - series.cadence().map_or(0, Cadence::length));
+            let way = if order == Order::Highest { "rise" } else { "fall" };
+            (
+                summary_kind(Statistic::Change, quantity, series.noun()),
+                format!("largest {way} of {subject} in {lag}"),
+                true,
+            )
         }
         Measure::BestWindows { length, statistic, order, .. } => {
             let words =
@@ -108,6 +125,7 @@ impl Meaning {
     pub(super) fn phrase(&self) -> String {
         let per = match (self.by.per, self.by.cyclic) {
             (None, _) => String::new(),
+            (Some(grain @ Grain::Minutes(_)), false) => format!(" per {grain}"),
             (Some(grain), false) => format!(" per {}", grain.noun()),
             (Some(Grain::Hour), true) => " by hour of the day".into(),
             (Some(Grain::Day), true) => " by day of the week".into(),
@@ -140,7 +158,23 @@ impl Rows {
                 let is_dated = search.figure.is_some() && search.pattern != Pattern::Cycle;
                 Meaning { kind, words, by: *by, is_dated, is_timeless: false, names_class: false }
             }
-            Rows::Complete { of } | Rows::Rank { of, .. } => of.meaning(),
+            Rows::Complete { of } | Rows::Rank { of, .. } | Rows::Peaks { of, .. } => of.meaning(),
+            Rows::Missing { of } => Meaning { kind: Kind::Count(Noun::regular("missing reading")), ..of.meaning() },
+            Rows::Since { of, .. } => Meaning {
+                kind: of.series().length(),
+                words: format!("time since the {}", of.meaning().words),
+                ..of.meaning()
+            },
+            Rows::Banded { of, by, width, statistic } => {
+                let (kind, words, _) = measured(of.series(), Measure::Summary(*statistic), None);
+                let width = quantity_in_words(&number_in_words(*width), by.unit().as_deref());
+                Meaning {
+                    kind,
+                    words: format!("{words} for each {width} of {}", by.series().words()),
+                    is_dated: false,
+                    ..of.meaning()
+                }
+            }
             Rows::Filter { of, threshold } => {
                 let inner = of.meaning();
                 let words = match &inner.kind {
@@ -266,7 +300,12 @@ impl Rows {
                 }
             }
             Rows::Correlation { of, with, by, is_gradient } => {
-                let (mut first, mut second) = (of.meaning().phrase(), with.meaning().phrase());
+                let phrase = |rows: &Rows| {
+                    let own = rows.meaning();
+                    Meaning { by: Grouping { each_series: own.by.each_series && !by.each_series, ..own.by }, ..own }
+                        .phrase()
+                };
+                let (mut first, mut second) = (phrase(of), phrase(with));
                 // The first one's place ends the sentence.
                 if of.series().place_words() != with.series().place_words() {
                     (first, second) = (second + &with.series().place_words(), first);

@@ -1,11 +1,13 @@
 //! A plan in words. They come from the plan, not the question, so they say what was really computed.
 
+mod emptiness;
 mod meaning;
 mod reading;
 mod series;
 
 use sonde_series::measures::{Order, Statistic};
 
+pub(crate) use self::meaning::measured;
 use crate::{Conversion, Grouping, Noun, Threshold};
 
 /// Four significant digits, or all the whole ones.
@@ -80,6 +82,7 @@ fn adjective(statistic: Statistic) -> &'static str {
         Statistic::Range => "range of",
         Statistic::Stddev => "standard deviation of",
         Statistic::Variance => "variance of",
+        Statistic::Change => "change of",
     }
 }
 

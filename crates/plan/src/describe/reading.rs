@@ -35,9 +35,17 @@ impl Rows {
                     Some(limit) => format!("the {limit} {superlative}: {}", of.words()),
                 }
             }
-            Rows::Measure { measure: Measure::Top { limit: Some(limit @ 2..), .. }, .. } => {
+            Rows::Measure {
+                measure: Measure::Top { limit: Some(limit @ 2..), .. } | Measure::BestWindows { limit: limit @ 2.., .. },
+                ..
+            } => {
                 format!("the {limit} {}", self.meaning().phrase())
             }
+            Rows::Peaks { of, order } => format!(
+                "{}, with its {} reading",
+                of.words(),
+                superlative(*order, &Kind::Quantity(Conversion::none(None)))
+            ),
             _ => self.meaning().phrase(),
         }
     }
@@ -46,7 +54,8 @@ impl Rows {
         match self {
             Rows::Measure { of, measure, by, weighted, noun } => {
                 of.rules(matches!(measure, Measure::Summary(_)), rules);
-                if let Some(noun) = noun.as_ref().filter(|noun| noun.one != noun.many) {
+                if let Some(noun) = noun.as_ref().filter(|noun| noun.one != noun.many && *measure != Measure::Duration)
+                {
                     rules.push(format!("{}: {}", noun.one, measured(of, *measure, None).1.trim_start_matches("with ")));
                 }
                 rules.extend(
@@ -82,6 +91,10 @@ impl Rows {
             | Rows::Change { of, .. }
             | Rows::Moving { of, .. }
             | Rows::Position { of, .. }
+            | Rows::Since { of, .. }
+            | Rows::Missing { of }
+            | Rows::Peaks { of, .. }
+            | Rows::Banded { of, .. }
             | Rows::Correlation { of, .. } => of.rules(rules),
             Rows::Aggregate { of, statistic, .. } => {
                 of.rules(rules);
@@ -140,6 +153,7 @@ impl Plan {
             Relation::Changed { relative } => {
                 format!("; {}change from {} to {}", if relative { "relative " } else { "" }, labels[0], labels[1])
             }
+            Relation::Lag => format!("; for {}, and the time between them", listed(&labels, "and")),
             Relation::Ratio => format!("; {} as a share of {}", labels[0], labels[1]),
             Relation::Ranked { order, .. } => {
                 format!("; {} among {}", superlative(order, &self.sides[0].meaning().kind), listed(&labels, "and"))

@@ -4,12 +4,14 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 use sonde_error::{Error, Kind};
 
-use super::{DAY, HOUR, MONTHS, MonthDay, Period, SECOND, Span, Time, WEEK, WEEKDAYS, date_of, month_start};
+use super::{DAY, HOUR, MINUTE, MONTHS, MonthDay, Period, SECOND, Span, Time, WEEK, WEEKDAYS, date_of, month_start};
 
 /// A way to cut the calendar into consecutive parts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
 pub enum Grain {
+    /// So many minutes, of which a day must hold a whole number.
+    Minutes(u16),
     Hour,
     Day,
     /// ISO weeks, from Monday.
@@ -49,7 +51,7 @@ impl Grain {
             month_start(0, start)..month_start(0, start + length)
         };
         match self {
-            Grain::Hour => fixed(HOUR, 0),
+            Grain::Minutes(_) | Grain::Hour => fixed(self.longest(), 0),
             Grain::Day => fixed(DAY, 0),
             Grain::Week => fixed(WEEK, 2 * DAY), // 2000-01-03 was a Monday
             Grain::Month => months(1, 1),
@@ -73,7 +75,7 @@ impl Grain {
     pub fn cyclic_floor(self, time: Time) -> Time {
         let start = self.floor(time);
         match self {
-            Grain::Hour => start.rem_euclid(DAY),
+            Grain::Minutes(_) | Grain::Hour => start.rem_euclid(DAY),
             Grain::Day => 2 * DAY + start - Grain::Week.floor(start),
             Grain::Week => 2 * DAY + i64::from(date_of(start).iso_week_date().week() - 1) * WEEK,
             _ => month_start(2000, date_of(start).month().into()),
@@ -85,7 +87,7 @@ impl Grain {
         let span = self.span(self.cyclic_floor(time));
         let day = |time| date_of(time).month() as u8;
         match self {
-            Grain::Hour => Period::Clock((span.start / SECOND) as u32, (span.end / SECOND) as u32),
+            Grain::Minutes(_) | Grain::Hour => Period::Clock((span.start / SECOND) as u32, (span.end / SECOND) as u32),
             Grain::Day => Period::Weekdays(vec![(span.start / DAY - 1) as u8]),
             Grain::Week => Period::Weeks((span.start / WEEK + 1) as u8, (span.start / WEEK + 1) as u8),
             _ => Period::Days(MonthDay(day(span.start), 1), MonthDay(day(span.end - 1), -1)),
@@ -99,7 +101,7 @@ impl Grain {
         match (self, label.split_once(' ')) {
             (Grain::Day, _) => WEEKDAYS[((start - Grain::Week.floor(start)) / DAY) as usize].into(),
             (Grain::Week, _) => format!("week {}", (start - 2 * DAY) / WEEK + 1),
-            (Grain::Hour, Some((_, clock))) => clock.into(),
+            (Grain::Minutes(_) | Grain::Hour, Some((_, clock))) => clock.into(),
             (_, Some((name, _))) => name.into(),
             (_, None) => label,
         }
@@ -108,6 +110,7 @@ impl Grain {
     /// The length of the longest part.
     pub fn longest(self) -> i64 {
         match self {
+            Grain::Minutes(count) => i64::from(count) * MINUTE,
             Grain::Hour => HOUR,
             Grain::Day => DAY,
             Grain::Week => WEEK,
@@ -119,7 +122,22 @@ impl Grain {
     }
 
     pub fn noun(self) -> &'static str {
-        NAMES.iter().find(|(grain, _)| *grain == self).map_or("year", |(_, name)| name)
+        match self {
+            Grain::Minutes(1) => "minute",
+            Grain::Minutes(_) => "interval",
+            _ => NAMES.iter().find(|(grain, _)| *grain == self).map_or("year", |(_, name)| name),
+        }
+    }
+
+    /// Parts of some length, if days divide into them.
+    pub fn of_length(length: i64) -> Option<Grain> {
+        match length {
+            HOUR => Some(Grain::Hour),
+            DAY => Some(Grain::Day),
+            WEEK => Some(Grain::Week),
+            _ => (length > 0 && length % MINUTE == 0 && DAY % length == 0)
+                .then_some(Grain::Minutes((length / MINUTE) as u16)),
+        }
     }
 
     /// The name of the part that holds a time. `southern` decides what the seasons are called.
@@ -129,7 +147,9 @@ impl Grain {
         let (year, month) = (date.year(), date.month());
         let two_years = format!("{year}/{:02}", (year + 1) % 100);
         match self {
-            Grain::Hour => format!("{date} {:02}:00", start.rem_euclid(DAY) / HOUR),
+            Grain::Minutes(_) | Grain::Hour => {
+                format!("{date} {:02}:{:02}", start.rem_euclid(DAY) / HOUR, start.rem_euclid(HOUR) / MINUTE)
+            }
             Grain::Day => date.to_string(),
             Grain::Week => format!("{}-W{:02}", date.iso_week_date().year(), date.iso_week_date().week()),
             Grain::Month => format!("{} {year}", MONTHS[month as usize - 1]),
@@ -150,6 +170,7 @@ impl fmt::Display for Grain {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Grain::YearFrom(month) => write!(f, "year from {}", MONTHS[usize::from(*month) - 1]),
+            Grain::Minutes(count @ 2..) => write!(f, "{count} minutes"),
             _ => f.write_str(self.noun()),
         }
     }
@@ -160,11 +181,18 @@ impl FromStr for Grain {
 
     fn from_str(text: &str) -> Result<Self, Error> {
         let named = NAMES.iter().find(|(_, name)| *name == text).map(|(grain, _)| *grain);
-        named.or_else(|| (2..=12).map(Grain::YearFrom).find(|grain| grain.to_string() == text)).ok_or_else(|| {
-            Kind::InvalidArgument
-                .error(format!("\"{text}\" is not a part of the calendar"))
-                .hint("Use hour, day, week, month, quarter, season, year, decade, or such as \"year from December\".")
-        })
+        let minutes = || match text {
+            "minute" => Some(Grain::Minutes(1)),
+            _ => Grain::of_length(i64::from(text.strip_suffix(" minutes")?.parse::<u16>().ok()?) * MINUTE),
+        };
+        named
+            .or_else(minutes)
+            .or_else(|| (2..=12).map(Grain::YearFrom).find(|grain| grain.to_string() == text))
+            .ok_or_else(|| {
+                Kind::InvalidArgument.error(format!("\"{text}\" is not a part of the calendar")).hint(
+                    "Use hour, day, week, month, quarter, season, year, decade, or such as \"year from December\".",
+                )
+            })
     }
 }
 

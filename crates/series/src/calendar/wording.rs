@@ -91,6 +91,7 @@ impl fmt::Display for Period {
             Period::Days(first, last) => days_in_words(*first, *last),
             Period::Weeks(first, last) if first == last => format!("each week {first}"),
             Period::Weeks(first, last) => format!("each week {first} to {last}"),
+            Period::Weekdays(days) if days[..] == [1, 2, 3, 4, 5] => "weekdays".into(),
             Period::Weekdays(days) => {
                 listed(days.iter().map(|&day| format!("{}s", WEEKDAYS[usize::from(day) - 1])), "and")
             }

@@ -15,6 +15,9 @@ pub enum Statistic {
     /// The sample's.
     Stddev,
     Variance,
+    /// The last minus the first. Only a window has one.
+    #[schemars(skip)]
+    Change,
 }
 
 /// What the statistics of some values are made from. It grows piece by piece, in any order.
@@ -42,7 +45,7 @@ impl Moments {
             return;
         }
         match statistic {
-            Statistic::Count => {}
+            Statistic::Count | Statistic::Change => {}
             Statistic::Mean | Statistic::Total => self.sum += values.sum(),
             Statistic::Min | Statistic::Max | Statistic::Range => {
                 let (low, high) = values.bounds();
@@ -63,6 +66,7 @@ impl Moments {
     pub fn get(&self, statistic: Statistic) -> Option<f64> {
         let count = self.count as f64;
         let (value, fewest) = match statistic {
+            Statistic::Change => return None,
             Statistic::Count => (count, 0),
             Statistic::Total => (self.sum, 0),
             Statistic::Mean => (self.sum / count, 1),

@@ -95,6 +95,7 @@ fn scores(values: &[f64], windows: &[Range<usize>], statistic: Statistic) -> Vec
             let sum = running(values.iter().copied());
             each(&|window, count| sum(window) / if statistic == Statistic::Mean { count } else { 1.0 })
         }
+        Statistic::Change => each(&|window, _| values[window.end - 1] - values[window.start]),
         Statistic::Max => high(),
         Statistic::Min => low().collect(),
         Statistic::Range => high().into_iter().zip(low()).map(|(high, low)| high - low).collect(),
@@ -141,7 +142,12 @@ pub(super) fn best(
         let mut moments = Moments::default();
         moments.add(readings.values().slice(window.clone()), statistic);
         let when = Some((times[window.start], times[window.end - 1]));
-        Some(Found { value: moments.get(statistic)?, when, readings: window.len(), series: None })
+        let value = if statistic == Statistic::Change {
+            values[window.end - 1] - values[window.start]
+        } else {
+            moments.get(statistic)?
+        };
+        Some(Found { value, when, readings: window.len(), series: None })
     };
     Ok(apart.take(limit).filter_map(found).collect())
 }

@@ -2,19 +2,25 @@
 
 use super::{MEAN, is_amount, number};
 use crate::assemble::anomaly::time_of_year;
+use crate::assemble::change::shifted;
 use crate::assemble::words::Words;
 use crate::lexicon::{Thing, Word};
 use crate::phrases::Term;
 use crate::time::TimePhrase;
 use sonde_ground::ontology::Index;
-use sonde_series::calendar::{DAY, Grain, Period};
+use sonde_series::calendar::{DAY, Grain, Period, Time, year_of};
 
 /// "The last spring frost" is the last frost of spring, not a frost of last spring.
 pub(super) fn last_of_season(words: &mut Words, at: usize) -> Option<()> {
     let Term::Time(time) = words.term(at)? else { return None };
     let text = words.0[at].text.to_lowercase();
-    let is_last =
-        text.starts_with("the last ") || text.starts_with("last ") && words.is_text(at.checked_sub(1)?, "the");
+    let is_last = text.starts_with("the last ")
+        || text.starts_with("last ")
+            && (words.groups_by_time()
+                || words.has(MEAN)
+                || words.has(Word::Trend)
+                || words.times().len() > 1
+                || words.is_text(at.checked_sub(1)?, "the|of"));
     (is_last && matches!(words.term(at + 1)?, Term::Concept { plural: false, .. })).then_some(())?;
     let season = time_of_year(&time.items[0]).ok()?;
     words.set(at, Term::Time(TimePhrase::of(season)));
@@ -163,9 +169,15 @@ pub(super) fn average_year(words: &mut Words, at: usize) -> Option<()> {
 pub(super) fn most_in_a_year(words: &mut Words, at: usize) -> Option<()> {
     let is_yearly =
         words.word(at + 2)? == Word::Each(false) && words.word(at + 3)? == Word::Thing(Thing::Part(Grain::Year), false);
-    let is_of_places = [Word::Where, Word::Thing(Thing::Series, false), Word::LandCover, Word::ElevationBand]
-        .into_iter()
-        .any(|word| words.has(word))
+    let is_of_places = [
+        Word::Where,
+        Word::Thing(Thing::Series, false),
+        Word::LandCover,
+        Word::ElevationBand,
+        Word::SortOfPlace(false),
+    ]
+    .into_iter()
+    .any(|word| words.has(word))
         || crate::assemble::sides::locations(words).len() > 1;
     (matches!(words.word(at)?, Word::Most(_)) && is_amount(&words.0[at + 1]) && is_yearly && is_of_places)
         .then_some(())?;
@@ -191,4 +203,33 @@ pub(super) fn seasonal_totals(words: &mut Words, at: usize) -> Option<()> {
         .any(|phrase| matches!(phrase.term, Term::Percentile(_) | Term::Word(Word::Median | Word::Statistic(_))));
     (has_outer && !has_parts && words.period().recurring() != Period::Always)
         .then(|| words.insert(at.min(subject), Word::Periodic(Grain::Year)))
+}
+
+/// "This year so far against last year" sets like against like.
+pub(super) fn as_far_as_now(words: &mut Words, at: usize, now: Time) -> Option<()> {
+    let Term::Time(time) = words.term(at)? else { return None };
+    let own = time.items[0].hull();
+    let is_said = (0..words.0.len())
+        .any(|at| words.is_text(at, "so far|to date|ytd|mtd|year to date|month to date|year-to-date"));
+    let is_compared = words.any(|term| matches!(term, Term::Word(Word::Against | Word::Than | Word::Comparison)));
+    (is_said && is_compared && time.is_dated() && own.contains(&now)).then_some(())?;
+    let is_like = |time: &TimePhrase| {
+        let span = time.items[0].hull();
+        matches!(time.items[..], [Period::Span { .. }])
+            && span.end <= own.start
+            && (now - own.start..=Grain::Year.longest()).contains(&(span.end - span.start))
+    };
+    let (other, start) = words
+        .times()
+        .into_iter()
+        .find(|(_, time)| is_like(time))
+        .map(|(other, time)| (other, time.items[0].hull().start))?;
+    // A leap day must not move the date.
+    let years = year_of(own.start) - year_of(start);
+    let end = if now - own.start > 31 * DAY {
+        (0..years).fold(Period::from(own.start..now + 1), |period, _| shifted(&period, Grain::Year)).hull().end
+    } else {
+        start + now + 1 - own.start
+    };
+    (end > start).then(|| words.set(other, Term::Time(TimePhrase::of((start..end).into()))))
 }

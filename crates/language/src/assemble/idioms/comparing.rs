@@ -241,7 +241,37 @@ pub(super) fn most_often(words: &mut Words, at: usize) -> Option<()> {
             Term::Concept { .. } | Term::Word(Word::Thing(Thing::Part(Grain::Day) | Thing::Night | Thing::Spell, true))
         )
     };
+    if !words.0.iter().any(is_counted)
+        && let Some(limit) = words.0.iter().position(|phrase| matches!(phrase.term, Term::Threshold(..)))
+    {
+        words.spend(at);
+        let start = words.before(limit).filter(|&before| words.0[before].is_subject()).unwrap_or(limit);
+        [Word::Thing(Thing::Part(Grain::Day), true), Word::Most(true)]
+            .into_iter()
+            .for_each(|word| words.insert(start, word));
+        return Some(());
+    }
     let counted = words.0.iter().position(is_counted);
     words.set(at, if counted.is_some() { Term::Word(Word::Filler) } else { Term::Unknown });
     counted.map(|counted| words.insert(counted, Word::Most(true)))
+}
+
+/// "Was last month the coldest April?" asks where it ranks.
+pub(super) fn was_it_the_best(words: &mut Words, at: usize) -> Option<()> {
+    let is_one = |time: &TimePhrase| {
+        time.is_dated() && time.items[0].hull().end - time.items[0].hull().start <= Grain::Year.longest()
+    };
+    let own = words.times().into_iter().find(|(own, time)| *own < at && is_one(time))?.0;
+    let asks_whether = words.0[..own]
+        .iter()
+        .all(|phrase| phrase.term.role().is_none() || matches!(&phrase.term, Term::Name(name) if !name.is_subject()))
+        && (0..at).any(|at| words.is_text(at, "was|is|has|did|were"));
+    let follows = (own + 1..at)
+        .all(|at| !words.0[at].is_subject() && matches!(words.term(at).and_then(Term::role), None | Some("location")));
+    (matches!(words.term(at)?, Term::Adjective { form: Form::Superlative, .. })
+        && asks_whether
+        && follows
+        && !words.has(Word::Position)
+        && !(0..own).any(|at| words.is_text(at, "in|during|for|of|on")))
+    .then(|| words.insert(at, Word::Position))
 }

@@ -5,9 +5,11 @@ mod comparing;
 mod redundant;
 mod refused;
 mod restated;
+mod sensors;
 mod subjects;
 mod years;
 
+use sonde_series::calendar::Time;
 use sonde_series::measures::Statistic;
 
 use super::words::Words;
@@ -40,9 +42,17 @@ fn number(words: &Words, at: usize) -> Option<f64> {
     if let Term::Number(number) = words.term(at)? { Some(*number) } else { None }
 }
 
-pub(super) fn rewrite(words: &mut Words, vocabulary: &Vocabulary) {
+pub(super) fn rewrite(words: &mut Words, vocabulary: &Vocabulary, now: Time) {
     let idioms: &[&Idiom] = &[
         &|words, at| subjects::implied_subject(words, at, vocabulary),
+        &sensors::buckets,
+        &sensors::previous_period,
+        &sensors::all_of_them,
+        &sensors::before_and_after,
+        &sensors::otherwise,
+        &|words, at| calendar::as_far_as_now(words, at, now),
+        &years::whole_years,
+        &comparing::was_it_the_best,
         &years::half_of_the_record,
         &comparing::most_often,
         &restated::plus,

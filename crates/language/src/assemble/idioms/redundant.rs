@@ -128,6 +128,9 @@ pub(super) fn area_mean(words: &mut Words, at: usize) -> Option<()> {
             )
     });
     let is_averaged = words.any(|term| matches!(term, Term::Index(_) | Term::Word(MEAN | Word::Statistic(Statistic::Total))) || matches!(term, Term::Word(Word::Periodic(grain) | Word::Thing(Thing::Part(grain), _)) if *grain != Grain::Day));
+    if words.is_text(at, "averaged over the cells") && words.any(|term| matches!(term, Term::Index(_))) {
+        return None;
+    }
     words.set(at, Term::Word(if is_of_cells && !is_averaged { MEAN } else { Word::Filler }));
     Some(())
 }

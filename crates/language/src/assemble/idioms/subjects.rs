@@ -172,7 +172,13 @@ pub(super) fn days_with(words: &mut Words, at: usize, vocabulary: &Vocabulary) -
     let has_days = words.any(|term| {
         matches!(
             term,
-            Term::Lasting(_) | Term::Word(Word::Thing(Thing::Part(Grain::Day) | Thing::Spell, _) | Word::HowOften)
+            Term::Lasting(_)
+                | Term::Word(
+                    Word::Thing(Thing::Part(Grain::Day) | Thing::Spell, _)
+                        | Word::HowOften
+                        | Word::Longest(_)
+                        | Word::Since
+                )
         )
     });
     let is_introduced = words.is_text(at.checked_sub(1)?, "it|with|without|no|had|have|any");

@@ -36,13 +36,13 @@ pub(super) fn changed_the_most(words: &mut Words, at: usize) -> Option<()> {
     let falls =
         ["decrease", "decline", "drop", "cool"].iter().any(|verb| words.0[at].text.to_lowercase().starts_with(verb));
     let rises = ["increase", "warm", "change"].iter().any(|verb| words.0[at].text.to_lowercase().starts_with(verb));
-    let is_of_cells =
-        words.has(Word::Where) || words.any(|term| matches!(term, Term::Word(Word::Thing(Thing::Series, _))));
+    let is_of_cells = words.has(Word::Where)
+        || words.any(|term| matches!(term, Term::Word(Word::Thing(Thing::Series, _) | Word::SortOfPlace(false))));
     (matches!(words.word(at)?, Word::Comparison | Word::Change | Word::Warming | Word::Trend)
         && (falls || rises)
         && is_of_cells)
         .then_some(())?;
-    words.any(is_superlative).then_some(())?;
+    (words.any(is_superlative) || words.has(Word::Sort)).then_some(())?;
     let periods: Vec<(usize, Period)> = (words.times().into_iter())
         .flat_map(|(at, time)| {
             time.ends.as_ref().map_or(&time.items[..], |ends| &ends[..]).iter().map(move |period| (at, period.clone()))
@@ -124,12 +124,42 @@ pub(super) fn water_year(words: &mut Words, at: usize) -> Option<()> {
 pub(super) fn long_term_mean(words: &mut Words, at: usize) -> Option<()> {
     let is_long_term = ["long-term", "long term", "multi-year"].contains(&words.0[at].text.to_lowercase().as_str());
     let mean = (at + 1..at + 4).find(|&mean| words.word(mean) == Some(MEAN)).filter(|_| is_long_term)?;
-    matches!(words.word(words.before(at)?)?, Word::Compare(_) | Word::Than | Word::Against)
-        .then(|| words.set(mean, Term::Word(Word::Baseline)))
+    matches!(
+        words.word(words.before(at)?)?,
+        Word::Compare(_) | Word::Than | Word::Against | Word::Comparison | Word::Share
+    )
+    .then(|| words.set(mean, Term::Word(Word::Baseline)))
 }
 
 /// "The ratio of winter to summer rain" is of two seasons, and not of all from the one to the other.
 pub(super) fn ratio_of_seasons(words: &mut Words, at: usize) -> Option<()> {
     let is_range = matches!(words.term(at)?, Term::Time(_)) && words.0[at].text.contains(" to ");
     (is_range && words.word(words.before(at)?)? == Word::Ratio).then(|| words.set(at, Term::Unknown))
+}
+
+/// "In each of the last ten years" and "per year over the past decade" have no part of a year in them.
+pub(super) fn whole_years(words: &mut Words, at: usize) -> Option<()> {
+    let Term::Time(time) = words.term(at)? else { return None };
+    let span = time.items[0].hull();
+    let is_rolling = time.items.len() == 1
+        && is_years(&time.items[0])
+        && span.end.rem_euclid(1000) == 1
+        && ["last", "past"].iter().any(|word| words.0[at].text.to_lowercase().contains(word));
+    let is_yearly = time.each
+        || words.has(Word::Trend)
+        || words.any(|term| {
+            matches!(
+                term,
+                Term::Word(
+                    Word::Periodic(Grain::Year)
+                        | Word::PartByPart(Grain::Year)
+                        | Word::Thing(Thing::Part(Grain::Year), _)
+                )
+            )
+        });
+    let whole =
+        TimePhrase { items: vec![(Grain::Year.floor(span.start)..Grain::Year.floor(span.end)).into()], ..time.clone() };
+    let is_about_the_latest = words.times().iter().any(|(other, time)| *other != at && time.is_dated());
+    (is_rolling && is_yearly && !is_about_the_latest && words.0[at].text.contains(['y', 'c']))
+        .then(|| words.set(at, Term::Time(whole)))
 }

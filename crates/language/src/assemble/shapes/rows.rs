@@ -182,7 +182,7 @@ impl<'a> Assembler<'a> {
     pub(in crate::assemble) fn shapes(&mut self, at: usize, asked: Asked, each: Option<Grain>) -> Result<Rows> {
         self.read_target()?;
         let groups = self.read_groups(each)?;
-        let by = Grouping { per: groups.by.per.or(groups.rate), ..groups.by };
+        let mut by = Grouping { per: groups.by.per.or(groups.rate), ..groups.by };
         let length_unit = self.take_length_unit();
         let lengths: Vec<usize> = (0..self.bag.len())
             .filter(|&at| at > 0 && self.bag.is_free(at) && matches!(self.bag.term(at - 1), Term::Threshold(..)))
@@ -190,7 +190,16 @@ impl<'a> Assembler<'a> {
             .collect();
         lengths.iter().for_each(|&at| self.bag.take(at));
         let items = self.take_shape_items();
-        let inner = items.map_or(by, |(items, _)| within(by, items));
+        let mut inner = items.map_or(by, |(items, _)| within(by, items));
+        // A shape belongs to one host or gauge, and not to their mean.
+        if !inner.each_series
+            && !matches!(asked.sought, Sought::Break(_))
+            && self.locations.iter().all(|(_, name)| name.series.iter().all(|(_, series)| series.len() > 1))
+            && self.is_fleet()
+        {
+            inner.each_series = true;
+            by.each_series = self.bag.has(Word::HowMany) || self.bag.has(Word::HowOften);
+        }
         if groups.rate.is_some() && groups.by.per.is_some()
             || by.per.zip(inner.per).is_some_and(|(outer, inner)| outer.longest() < inner.longest())
         {

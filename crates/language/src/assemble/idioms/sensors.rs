@@ -1,0 +1,101 @@
+//! Idioms of readings that come every few minutes, from several hosts or gauges.
+
+use sonde_series::calendar::{ALL_TIME, DAY, Grain, Period, Span};
+
+use sonde_series::measures::Statistic;
+
+use super::is_superlative;
+use crate::assemble::words::Words;
+use crate::lexicon::{Thing, Word};
+use crate::phrases::{Limit, Term};
+use crate::time::TimePhrase;
+
+/// "In 5-minute buckets", "every 10 minutes", "15-minute averages", "per minute".
+pub(super) fn buckets(words: &mut Words, at: usize) -> Option<()> {
+    let each = at.checked_sub(1).filter(|&each| matches!(words.word(each), Some(Word::Each(_))));
+    let length = match *words.term(at)? {
+        Term::Length(length) if length <= DAY => length,
+        Term::Word(Word::Thing(Thing::Minute, false)) if each.is_some() => Grain::Minutes(1).longest(),
+        _ => return None,
+    };
+    let is_ranked =
+        words.any(|term| is_superlative(term) || matches!(term, Term::Threshold(..) | Term::Word(Word::Rolling)));
+    let bands = words.neighbours(at).find(|&next| {
+        words.word(next) == Some(Word::Bands) || !is_ranked && words.is_text(next, "intervals|windows|periods")
+    });
+    let is_statistic =
+        !is_ranked && words.word(at + 1).is_some_and(|word| matches!(word, Word::Statistic(_))) && length < DAY;
+    let grain = Grain::of_length(length).filter(|_| each.is_some() || bands.is_some() || is_statistic)?;
+    each.into_iter().chain(bands).for_each(|at| words.spend(at));
+    words.set(at, Term::Word(Word::PartByPart(grain)));
+    Some(())
+}
+
+/// "The last 7 days against the previous 7 days".
+pub(super) fn previous_period(words: &mut Words, at: usize) -> Option<()> {
+    let Term::Time(time) = words.term(at)? else { return None };
+    let is_previous = words.0[at].text.to_lowercase().starts_with("previous") || words.is_text(at + 1, "before");
+    let span = time.items[0].hull();
+    (is_previous && words.times().iter().any(|(other, earlier)| *other < at && earlier.items[0].hull() == span))
+        .then_some(())?;
+    words.set(at, Term::Time(TimePhrase::of(Period::from(2 * span.start - span.end + 1..span.start))));
+    Some(())
+}
+
+/// "At all four stations" is at each. Their number says nothing more.
+pub(super) fn all_of_them(words: &mut Words, at: usize) -> Option<()> {
+    (words.word(at)? == Word::Thing(Thing::Series, true)
+        && words.is_text(at, "stations|gauges|gauging stations|hosts|servers|boxes|machines|nodes|sensors|sites"))
+    .then_some(())?;
+    let number = at.checked_sub(1).filter(|&number| super::number(words, number).is_some());
+    let all = number.unwrap_or(at).checked_sub(1).filter(|&all| words.is_text(all, "all|the"))?;
+    let is_counted = number.is_some() && !(at..words.0.len()).any(|at| words.is_text(at, "with|that|where|whose"));
+    (is_counted || number.is_none()).then_some(())?;
+    number.inspect(|&number| words.spend(number));
+    let lead = (0..all).rfind(|&lead| !words.is_text(lead, "all|the|of"))?;
+    if words.is_text(lead, "which") {
+        words.set(at, Term::Word(Word::Thing(Thing::Series, false)));
+        (lead + 1..at).for_each(|at| words.spend(at));
+    }
+    let is_pooled = words.has(Word::Together)
+        || words.any(is_superlative)
+        || words.is_text(lead, "across|over")
+        || words.0.iter().any(|phrase| phrase.word() == Some(Word::Statistic(Statistic::Total)));
+    let is_each = words.is_text(lead, "at|on|for") && !is_pooled || words.word(lead) == Some(Word::Comparison);
+    is_each.then(|| words.set(all, Term::Word(Word::Each(true))))
+}
+
+/// "The two hours before and after 16:00 yesterday".
+pub(super) fn before_and_after(words: &mut Words, at: usize) -> Option<()> {
+    (words.word(at)? == Word::Around).then_some(())?;
+    let dated: Vec<(usize, Span)> = words
+        .times()
+        .into_iter()
+        .filter(|(_, time)| time.is_dated())
+        .map(|(at, time)| (at, time.items[0].hull()))
+        .collect();
+    let [(time, event)] = &dated[..] else { return None };
+    let length =
+        words.0.iter().find_map(|phrase| if let Term::Length(length) = phrase.term { Some(length) } else { None });
+    let is_moment = event.end - event.start < DAY;
+    // Without a length, a moment divides its day, and a date all the data.
+    let whole = length.map_or(if is_moment { Grain::Day.span(event.start) } else { ALL_TIME }, |length| {
+        event.start - length..event.start + length
+    });
+    words.spend_all(|term| matches!(term, Term::Length(_)));
+    let items = vec![(whole.start..event.start).into(), (event.start..whole.end).into()];
+    words.set(*time, Term::Time(TimePhrase { items, ..TimePhrase::default() }));
+    words.set(at, Term::Word(Word::Comparison));
+    Some(())
+}
+
+/// "When the flow is above 300, against the rest of the time".
+pub(super) fn otherwise(words: &mut Words, at: usize) -> Option<()> {
+    (words.word(at)? == Word::Otherwise).then_some(())?;
+    let [only] = words.positions(|phrase| matches!(phrase.term, Term::Threshold(..)))[..] else { return None };
+    let Term::Threshold(limits, implied) = words.term(only)?.clone() else { return None };
+    let [limit] = &limits[..] else { return None };
+    (only..at).any(|at| matches!(words.word(at), Some(Word::Against | Word::Than))).then_some(())?;
+    words.set(at, Term::Threshold(vec![Limit { comparison: limit.comparison.negated(), ..limit.clone() }], implied));
+    Some(())
+}
