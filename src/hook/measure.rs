@@ -9,6 +9,7 @@ use pgrx::pg_sys::{
 };
 use sonde_series::Values;
 use sonde_series::exact::{Derived, Formula, Threshold};
+use sonde_series::order::neighbours;
 use sonde_series::packed::{Held, Run};
 
 use super::columns::{Columns, number_value};
@@ -168,7 +169,6 @@ impl Measure {
 /// As `percentile_cont` interpolates.
 fn percentile(values: &mut [f64], fraction: f64) -> f64 {
     let rank = fraction * (values.len() - 1) as f64;
-    let (_, &mut low, higher) = values.select_nth_unstable_by(rank as usize, f64::total_cmp);
-    let high = higher.iter().copied().min_by(f64::total_cmp).filter(|_| rank.fract() > 0.0);
-    high.map_or(low, |high| low + rank.fract() * (high - low))
+    let (low, high) = neighbours(values, rank);
+    if rank.fract() > 0.0 { low + rank.fract() * (high - low) } else { low }
 }

@@ -12,6 +12,7 @@ pub mod interrupt;
 mod kernels;
 pub mod measures;
 pub mod operators;
+pub mod order;
 mod origin;
 pub mod packed;
 mod readings;

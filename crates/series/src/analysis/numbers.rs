@@ -1,6 +1,7 @@
 //! Arithmetic that the operators share.
 
 use crate::interrupt;
+use crate::order::neighbours;
 
 /// The power of two that brings the largest finite value near 1. Multiplying by it rounds nothing, and keeps
 /// squares from overflowing or vanishing.
@@ -19,9 +20,8 @@ pub(super) fn rescaled(values: &[f64]) -> Vec<f64> {
 
 /// Reorders the values, of which there must be at least one.
 pub(super) fn median(values: &mut [f64]) -> f64 {
-    let is_even = values.len().is_multiple_of(2);
-    let (below, middle, _) = values.select_nth_unstable_by(values.len() / 2, f64::total_cmp);
-    if is_even { below.iter().copied().fold(f64::NEG_INFINITY, f64::max).midpoint(*middle) } else { *middle }
+    let (low, high) = neighbours(values, (values.len() - 1) as f64 / 2.0);
+    if values.len().is_multiple_of(2) { low.midpoint(high) } else { low }
 }
 
 /// The least length from `wanted` up with no prime factor above 5, for which an FFT is quick.

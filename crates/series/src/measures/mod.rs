@@ -300,8 +300,7 @@ impl Measuring {
 
 pub(crate) fn percentile(values: &mut [f64], fraction: f64, precision: Precision) -> Option<f64> {
     let position = fraction.clamp(0.0, 1.0) * values.len().checked_sub(1)? as f64;
-    let (_, &mut low, higher) = values.select_nth_unstable_by(position as usize, f64::total_cmp);
-    let high = higher.iter().copied().reduce(f64::min).unwrap_or(low);
+    let (low, high) = crate::order::neighbours(values, position);
     let (low, high) = (as_written(low, precision), as_written(high, precision));
     Some(low + (high - low) * position.fract())
 }

@@ -5,6 +5,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use crate::calendar::{DAY, Grain, Period, Span, year_of};
+use crate::order::neighbours;
 use crate::{Piece, Precision, Readings};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -32,8 +33,8 @@ fn position(fraction: f64, count: usize) -> f64 {
 
 fn percentile(values: &mut [f64], fraction: f64) -> f64 {
     let position = position(fraction, values.len());
-    let (_, &mut low, higher) = values.select_nth_unstable_by(position as usize, f64::total_cmp);
-    low + (higher.iter().copied().reduce(f64::min).unwrap_or(low) - low) * position.fract()
+    let (low, high) = neighbours(values, position);
+    low + (high - low) * position.fract()
 }
 
 /// Finds a percentile of one sample after another, each much like the last. Only the upper tail matters, and the last
