@@ -2,22 +2,15 @@
 
 use std::ops::RangeInclusive;
 
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use sonde_error::Result;
 
+use crate::progress::progress_bar;
 use crate::server::Server;
 use crate::source::Source;
 
 /// The signature, no flags, and no extension.
 const HEADER: &[u8] = b"PGCOPY\n\xff\r\n\0\0\0\0\0\0\0\0\0";
 const MESSAGE_BYTES: usize = 64 << 10;
-
-/// It is drawn only on a terminal.
-pub fn progress_bar(length: u64, doing: &'static str) -> ProgressBar {
-    let style =
-        ProgressStyle::with_template("{msg:9}{wide_bar} {percent:>3}% {eta:>4}").expect("the template is valid");
-    ProgressBar::new(length).with_style(style).with_message(doing).with_finish(ProgressFinish::AndClear)
-}
 
 #[inline]
 fn put(buffer: &mut Vec<u8>, bytes: &[u8]) {

@@ -11,10 +11,11 @@ use eccodes::{CodesError, CodesFile, FallibleIterator, KeyRead, ProductKind, Ref
 use sonde_error::{Error, Kind, Result};
 use sonde_series::calendar::{Cadence, HOUR, MINUTE, Time, midnight, moment_in_words};
 
-use crate::copy::progress_bar;
+use crate::cells::Cells;
 use crate::invalid;
 use crate::options::{Amounts, Options};
-use crate::source::{Block, Cells, Field, Reader, Source};
+use crate::progress::progress_bar;
+use crate::source::{Block, Field, Reader, Source};
 
 fn damaged(error: CodesError) -> Error {
     Kind::Corrupt.error(format!("the file is truncated or damaged: {error}")).hint("Download it again.")

@@ -1,10 +1,15 @@
 //! `sonde-load`: from NetCDF and GRIB files to a registered table.
 
 mod amounts;
+mod cells;
 mod copy;
+mod extend;
 mod grib;
+mod layout;
+mod naming;
 mod netcdf;
 mod options;
+mod progress;
 mod registration;
 mod server;
 mod source;
@@ -43,7 +48,7 @@ fn open(path: &Path, options: &Options) -> Result<Source> {
 fn load(path: &Path, options: &Options) -> Result<String> {
     let mut source = open(path, options)?;
     source.apply(options)?;
-    let table = options.table.clone().unwrap_or_else(|| table::named_after(path, &options.selections));
+    let table = options.table.clone().unwrap_or_else(|| naming::table_for(path, &options.selections));
     table::load(Server::connect(options.dsn.as_deref())?, &table, source, options)
 }
 

@@ -38,14 +38,14 @@ struct Facts<'a, 'world> {
 
 impl Facts<'_, '_> {
     fn column_score(&self, column: &Column) -> f64 {
-        let variable = column.variable.as_deref().and_then(|id| self.ontology.variable(id));
+        let variable = variables::held(column, self.ontology);
         let labels = variable.into_iter().flat_map(|variable| variable.labels.iter().chain(&variable.quantity.labels));
         let is_needed = self.concepts.iter().any(|concept| Some(&concept.variable) == variable);
         self.matcher.overlap(labels.chain([&column.name]).chain(&column.alias)) + if is_needed { 0.25 } else { 0.0 }
     }
 
     fn column(&self, dataset: &Dataset, column: &Column) -> Value {
-        let variable = column.variable.as_deref().and_then(|id| self.ontology.variable(id));
+        let variable = variables::held(column, self.ontology);
         let conversion = variables::conversion(dataset, column, None, self.ontology);
         let changing =
             conversion.as_ref().ok().filter(|conversion| (conversion.scale, conversion.offset) != (1.0, 0.0));

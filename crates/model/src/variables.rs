@@ -1,15 +1,22 @@
 //! A column's pick. Its table text, conversion and cadence come from the registration, never from a model.
 
+use std::sync::Arc;
+
 use sonde_error::{Kind, Result};
-use sonde_ground::ontology::Ontology;
+use sonde_ground::ontology::{Ontology, Variable};
 use sonde_ground::{Column, Dataset, Layout};
 use sonde_plan::{Choice, Conversion, Pick};
 
 use crate::clipped;
 
+/// The ontology's variable that a column holds.
+pub fn held<'a>(column: &Column, ontology: &'a Ontology) -> Option<&'a Arc<Variable>> {
+    ontology.variable(column.variable.as_deref()?)
+}
+
 /// From a column's stored unit to the one asked for, or else to that of its answers.
 pub fn conversion(dataset: &Dataset, column: &Column, asked: Option<&str>, ontology: &Ontology) -> Result<Conversion> {
-    let variable = column.variable.as_deref().and_then(|id| ontology.variable(id));
+    let variable = held(column, ontology);
     let stored = ontology.units.iter().find(|unit| Some(unit.symbol()) == column.unit.as_deref());
     let misfit = |asked: &str| {
         Kind::NotUnderstood
@@ -32,7 +39,7 @@ pub fn conversion(dataset: &Dataset, column: &Column, asked: Option<&str>, ontol
 }
 
 pub fn pick(dataset: &Dataset, column: &Column, unit: Option<&str>, ontology: &Ontology) -> Result<Pick> {
-    let variable = column.variable.as_deref().and_then(|id| ontology.variable(id));
+    let variable = held(column, ontology);
     let title = match variable {
         Some(variable) if dataset.cadence == Some(sonde_series::calendar::Cadence::Day) => &variable.labels[0],
         _ => column.alias.as_ref().unwrap_or(&column.name),

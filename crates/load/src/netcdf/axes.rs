@@ -6,8 +6,8 @@ use sonde_error::Result;
 use sonde_series::calendar::Time;
 
 use super::{damaged, is_number, text, time, values};
+use crate::cells::Cells;
 use crate::invalid;
-use crate::source::Cells;
 
 pub struct Axes {
     pub times: Vec<Time>,

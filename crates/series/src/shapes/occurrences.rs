@@ -93,5 +93,5 @@ pub(super) fn of(trace: &Trace, stages: &[Stage], usual: &Usual) -> Vec<Range<us
     all.sort_by(|a, b| b.0.total_cmp(&a.0));
     let mut taken = Taken::default();
     all.iter().for_each(|(_, range)| _ = taken.take(range));
-    taken.0.into_iter().map(|(start, end)| start..end).collect()
+    taken.in_order()
 }
