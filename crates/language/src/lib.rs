@@ -8,6 +8,7 @@ mod idle;
 mod lexicon;
 mod motifs;
 mod phrases;
+mod refusal;
 mod time;
 mod tokens;
 mod vocabulary;
@@ -34,10 +35,19 @@ pub struct Understood {
     pub phrases: Vec<(String, &'static str)>,
 }
 
-pub fn understand(question: &str, vocabulary: &Vocabulary, world: &dyn World) -> Result<Understood> {
+pub fn check_length(question: &str) -> Result<()> {
     if question.chars().nth(MAX_QUESTION_CHARACTERS).is_some() {
         return Err(Kind::PastLimit.error(format!("the question is longer than {MAX_QUESTION_CHARACTERS} characters")));
     }
+    Ok(())
+}
+
+pub fn understand(question: &str, vocabulary: &Vocabulary, world: &dyn World) -> Result<Understood> {
+    parse(question, vocabulary, world).map_err(|error| refusal::explained(error, question, vocabulary, world))
+}
+
+fn parse(question: &str, vocabulary: &Vocabulary, world: &dyn World) -> Result<Understood> {
+    check_length(question)?;
     let tokens = tokens::tokens(question);
     let read = |is_about_shapes| read(question, &tokens, vocabulary, world, is_about_shapes);
     let has_motif = (0..tokens.len()).any(|at| vocabulary.motif(&tokens[at..]).is_some());

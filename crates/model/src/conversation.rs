@@ -140,7 +140,6 @@ impl Conversation {
             .iter()
             .zip(1..)
             .map(|(attempt, number)| format!("Attempt {number} {}", attempt.outcome_in_words()));
-        let detail = lines.collect::<Vec<_>>().join("\n");
         let missing_data = |attempt: &Attempt| match &attempt.outcome {
             Outcome::Failed(Failure { error, .. }) if error.kind == Kind::NoData => Some(error.clone()),
             _ => None,
@@ -159,6 +158,8 @@ impl Conversation {
                     .hint(format!("Put the question another way. The model was asked because {refusal}.")),
             },
         };
+        let own = error.detail.as_ref().filter(|_| error == *refusal);
+        let detail = own.cloned().into_iter().chain(lines).collect::<Vec<_>>().join("\n");
         Err(error.detail(detail))
     }
 }

@@ -5,7 +5,7 @@ mod runner;
 
 use pgrx::pg_sys::JSONBOID;
 use sonde_error::{Error, Kind, Result};
-use sonde_language::{MAX_QUESTION_CHARACTERS, World};
+use sonde_language::{World, check_length};
 use sonde_model::client::Client;
 use sonde_model::conversation::Conversation;
 use sonde_model::experiences::Experience;
@@ -37,9 +37,7 @@ fn converse(
     only: Option<Oid>,
     experiences: &[Experience],
 ) -> Result<(Conversation, String)> {
-    if question.chars().nth(MAX_QUESTION_CHARACTERS).is_some() {
-        return Err(Kind::PastLimit.error(format!("the question is longer than {MAX_QUESTION_CHARACTERS} characters")));
-    }
+    check_length(question)?;
     let (database, vocabulary) = (Database::open(only)?, ontologies::vocabulary(&Snapshot::active())?);
     if database.datasets().is_empty() {
         return Err(Kind::NoData.error("no table that you may read is registered"));
