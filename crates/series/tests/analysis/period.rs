@@ -104,6 +104,13 @@ fn noise_seldom_has_a_cycle() {
 }
 
 #[test]
+fn the_humps_that_a_moving_average_leaves_are_seldom_a_cycle() {
+    let smoothed = |values: Vec<f64>| values.windows(10).map(mean).collect::<Vec<_>>();
+    let found = (0..100).filter_map(|seed| period(&smoothed(smoothed(noise(seed, 1000))))).count();
+    assert!(found <= 4, "{found} of 100");
+}
+
+#[test]
 fn a_trend_or_a_step_has_none() {
     let curves: [fn(f64) -> f64; 5] =
         [|_| 0.1, |x| 1e9 + 0.1 * x, |x| x * x, |x| (x / 50.0).exp(), |x| f64::from(x > 140.0)];

@@ -12,6 +12,8 @@ use crate::analysis::numbers::autocorrelation;
 
 const POINTS_PER_CYCLE: f64 = 12.0;
 const HARMONICS: usize = 5;
+/// Residuals that keep more than this of the one before are no first-order noise.
+const SMOOTH: f64 = 0.3;
 
 pub(super) struct Fit {
     /// That noise would fit as well.
@@ -57,13 +59,25 @@ impl Background {
 
     fn with_wave(&self, cycles: f64, harmonics: usize) -> Regression {
         let mut regression = self.regression.clone();
-        for number in 1..=harmonics {
-            let (sines, cosines) =
-                self.phases.iter().map(|phase| (TAU * number as f64 * cycles * phase).sin_cos()).unzip();
-            regression.add(sines);
-            regression.add(cosines);
-        }
+        (1..=harmonics).for_each(|number| self.add_sine(&mut regression, number as f64 * cycles));
         regression
+    }
+
+    fn add_sine(&self, regression: &mut Regression, cycles: f64) {
+        let (sines, cosines) = self.phases.iter().map(|phase| (TAU * cycles * phase).sin_cos()).unzip();
+        regression.add(sines);
+        regression.add(cosines);
+    }
+
+    /// What a sine or cosine of a nearby frequency explains of what a wave leaves. The quieter side counts, since
+    /// the other may hold a harmonic or the fundamental.
+    fn noise_beside(&self, wave: &Regression, cycles: f64) -> f64 {
+        let on_side = |side: f64| {
+            let mut wider = wave.clone();
+            [0.75, 1.5].into_iter().for_each(|offset| self.add_sine(&mut wider, cycles + side * offset));
+            (wave.squares() - wider.squares()) / (wider.basis.len() - wave.basis.len()).max(1) as f64
+        };
+        on_side(-1.0).min(on_side(1.0))
     }
 
     fn fit(&self, near: f64, harmonics: usize) -> Option<Fit> {
@@ -84,6 +98,10 @@ impl Background {
         let persistence = autocorrelation(&wave.residuals, 1).clamp(0.0, 0.9);
         let gain = 1.0 + persistence * (persistence - 2.0 * (TAU / POINTS_PER_CYCLE).cos());
         let noise = wave.squares().max(without * 1e-12) / left * ((1.0 - persistence * persistence) / gain).max(1.0);
+        // The smoothest noise is stronger still. The frequencies beside this one show it, but with few degrees of freedom.
+        let beside = (persistence > SMOOTH).then(|| self.noise_beside(&wave, cycles));
+        let (noise, left) =
+            beside.filter(|beside| *beside > 2.0 * noise).map_or((noise, left), |beside| (beside, left.min(8.0)));
         let ratio = Some((without - wave.squares()) / added / noise).filter(|ratio| *ratio > 0.0)?;
         let p_value = FisherSnedecor::new(added, left).ok()?.sf(ratio);
         Some(Fit { p_value, cycles, standard_error: (2.0 * noise / curvature).sqrt() })

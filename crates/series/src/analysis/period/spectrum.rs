@@ -7,7 +7,7 @@ use realfft::num_complex::Complex32;
 
 use super::{FALSE_ALARMS, FEWEST_CYCLES, FUNDAMENTAL_POWER, MANY_CYCLES, allowed_chance};
 use crate::analysis::numbers::{autocorrelation, fft_length, median};
-use crate::interrupt;
+use crate::{interrupt, order};
 
 /// A peak of the spectrum.
 pub(super) struct Line {
@@ -30,6 +30,9 @@ const ROUNDING: f32 = 1e-10;
 
 /// Times the noise. The humps that smoothing leaves in a spectrum stay below this.
 const CERTAIN: f64 = 100.0;
+
+/// Even noise seldom has a side whose upper quartile implies so many times its median.
+const UNEVEN: f64 = 1.6;
 
 pub(super) struct Spectrum {
     length: usize,
@@ -132,7 +135,19 @@ impl Spectrum {
         let is_clear = |side: &std::ops::Range<usize>| {
             2 * side.clone().filter(|other| 8.0 * self.at(*other) < self.at(bin)).count() >= side.len()
         };
-        sides.iter().all(is_clear).then(|| self.line(bin, median(&mut neighbours().collect::<Vec<_>>()) / LN_2))
+        sides.iter().all(is_clear).then_some(())?;
+        let usual = median(&mut neighbours().collect::<Vec<_>>());
+        // Smoothing leaves humps and hollows. The hollows drag the median down, so a line must also clear the humps,
+        // whose tops are about twice their upper quartile.
+        let hump = sides.iter().map(|side| self.implied_median(side.clone())).fold(0.0, f64::max);
+        (hump < UNEVEN * usual || 2.0 * hump < highest_median).then(|| self.line(bin, usual / LN_2))
+    }
+
+    /// The median that even noise would have, if its upper quartile were that of these bins.
+    fn implied_median(&self, bins: std::ops::Range<usize>) -> f64 {
+        let mut powers: Vec<f64> = bins.map(|bin| self.at(bin)).collect();
+        let quartile = 0.75 * powers.len() as f64;
+        if powers.is_empty() { 0.0 } else { order::neighbours(&mut powers, quartile).0 / 2.0 }
     }
 
     /// The peaks with few cycles, strongest first. Their noise is not known yet.
