@@ -81,7 +81,7 @@ fn the_offer_settles_a_choice_of_table_or_series() {
     assert!(offered(&db, "blorp").starts_with(r#"What was the highest "Boiler Temp" in "#));
     let db = Db::with(FARM);
     assert_eq!(offered(&db, "highest value"), "highest value for each sensor");
-    assert_eq!(offered(&db, "blorp"), r#"What was the mean "value" across all series?"#);
+    assert_eq!(offered(&db, "blorp"), r#"What was the mean "value" across all sensors?"#);
 }
 
 #[test]

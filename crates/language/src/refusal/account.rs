@@ -59,7 +59,7 @@ impl Account {
 
     pub fn in_words(&self, kind: Kind) -> String {
         let mut phrases: Vec<String> =
-            self.understood.iter().map(|(words, role)| format!("{role} \"{words}\"")).collect();
+            self.understood.iter().map(|(words, role)| format!("{role} \"{}\"", words.trim_matches('"'))).collect();
         phrases.dedup();
         let understood = if phrases.is_empty() { "nothing".into() } else { phrases.join(", ") };
         let blamed = listed(self.blamed.iter().map(|words| format!("\"{words}\"")), "and");

@@ -7,6 +7,8 @@ use super::trial::Trial;
 use crate::World;
 
 const STATISTICS: [&str; 8] = ["mean", "average", "median", "total", "highest", "lowest", "maximum", "minimum"];
+/// Series with ids may be unlike things, so the parser does not join them unasked.
+const ALL_SERIES: &str = " across all sensors";
 /// A period that starts so needs no "in".
 const OWN_LEADS: [&str; 15] = [
     "after",
@@ -47,8 +49,7 @@ pub(super) fn questions(account: &Account, trial: &Trial) -> Vec<String> {
 }
 
 fn question(statistic: &str, (name, dataset): &(String, &Dataset), (place, rest): (&str, &str)) -> String {
-    // Series with ids may be unlike things, so they are not joined unasked.
-    let across = if place.is_empty() && !dataset.ids.is_empty() { " across all series" } else { "" };
+    let across = if place.is_empty() && !dataset.ids.is_empty() { ALL_SERIES } else { "" };
     format!("What was the {statistic} {name}{place}{rest}{across}?")
 }
 
@@ -64,7 +65,8 @@ fn period(words: &str) -> String {
 /// What the user's word stands for. The word itself may be no noun, as "windiest" and "rained" are not.
 fn own_subject<'a>(account: &Account, trial: &'a Trial) -> Option<(String, &'a Dataset)> {
     let unfitted = account.blamed.first().filter(|_| account.blames_known_words).map(String::as_str);
-    let plan = trial.plan(&format!("mean {} across all series", account.phrase("variable").or(unfitted)?)).ok()?;
+    let word = account.phrase("variable").or(unfitted)?;
+    let plan = ["", ALL_SERIES].into_iter().find_map(|across| trial.plan(&format!("mean {word}{across}")).ok())?;
     let (dataset, column) = trial.position(plan.sides.first()?.series().pick())?;
     let dataset = &trial.datasets()[dataset];
     Some((name(&dataset.columns[column], trial), dataset))
