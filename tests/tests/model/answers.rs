@@ -235,7 +235,7 @@ fn it_gives_up_after_three_repairs() {
 
     let refusal = json!({"refusal": "No forecasts."});
     server.says(&refusal);
-    db.refuses(QUESTION, "SD001", "declined: No forecasts.");
+    db.refuses(QUESTION, "SD001", "Not understood: \"toasty\".\nAttempt 1 declined: No forecasts.");
     server.says(&plan(json!([read("tmean"), {"during": dates("1990-01-01", "1990-12-31")}, measure(json!({"summary": "mean"}), "whole")]))).says(&refusal);
     db.refuses(QUESTION, "SD004", "covers 2020-01-01 to 2020-01-10");
 
