@@ -144,6 +144,13 @@ impl World for Database {
         start
     }
 
+    fn value_of(&self, plan: &Plan) -> Option<f64> {
+        const VALUE: usize = 1;
+        let mut value = None;
+        spi::generated(&plan.to_sql(), |row| value = value.or(row.get(VALUE).map(|value| value.double())));
+        value
+    }
+
     fn now(&self, zone: Option<&str>) -> Time {
         let offset = zone.and_then(|zone| Zone::named(zone).ok()).map_or(0, |zone| zone.offset(session::now()).0);
         session::now() + i64::from(offset) * SECOND

@@ -57,7 +57,7 @@ impl Chooser<'_> {
                 all => Ok(ranking(rows.title(), if self.answer.len() > 1 { self.answer } else { &all })),
             },
             _ if rows.is_timeless() => Ok(ranking(rows.title(), self.answer)),
-            Rows::Trend { of, least_squares } if let Some(grain) = parts(of) => {
+            Rows::Trend { of, least_squares, .. } if let Some(grain) = parts(of) => {
                 Ok(self.by_parts(of, grain, Some(*least_squares)))
             }
             Rows::Correlation { of, with, .. } if by.per.is_none() => Ok(self.scatter(of, with)),
@@ -169,7 +169,7 @@ impl Chooser<'_> {
         if cyclic || own.len() < 3 || !is_yearly && least_squares.is_none() {
             return figure;
         }
-        let fitted = Rows::Trend { of: Box::new(rows.clone().complete()), least_squares: false };
+        let fitted = Rows::Trend { of: Box::new(rows.clone().complete()), least_squares: false, per: Grain::Decade };
         let trend = self.rows(if least_squares.is_some() { asked } else { &fitted });
         if let Some(per_decade) = trend.first().and_then(|row| row.value) {
             let year = Cadence::Year.length() as f64;

@@ -43,6 +43,10 @@ pub fn key_of<T: AsRef<str>>(words: &[T]) -> String {
 
 /// What all spellings of a name have in common.
 pub fn key(name: &str) -> String {
+    // Most names are one plain word.
+    if name.bytes().all(|letter| letter.is_ascii_lowercase()) {
+        return key_of(&[name]);
+    }
     key_of(&words(name))
 }
 

@@ -19,7 +19,10 @@ const VERBS: &str = "
     register relate remember remind render reply report represent request require research retrieve return reveal review run scan search
     seem serve specify state study submit suffer suggest summarise summarize supply suppose survey suspect tabulate tend test treat try turn
     uncover understand undergo update utilise utilize verify view visualise visualize want watch wish witness wonder work write
-     throw glance grab send";
+     throw glance grab send
+    fire trigger alert alarm page trip tell inform remind say claim insist enjoy boast clock post rack pile deal handle
+    blow
+    read hover notch strike";
 
 /// Each also in the plural.
 const NOUNS: &str = "
@@ -29,7 +32,8 @@ const NOUNS: &str = "
     meeting memo metric name newspaper overview pair paper piece postmortem presentation problem project publication purpose query question reader
     reanalysis regard reply request research response sake sense situation slide sort statement statistic stat story student study stuff subject
     supervisor task team term text thesis thing topic variable parameter way word worth
-    grid";
+    grid
+    territory terrain figure summary picture plot graph";
 
 const OTHERS: &str = "
     able accordingly actual afraid ah alright altogether anybody anyone anyway anyways apparently appropriate asap available basically because bit
@@ -43,7 +47,10 @@ const OTHERS: &str = "
     via wanna well whatever wherein whereby whom wrote written yeah yes yet your yours yourself
     threw thrown usage utilization utilisation util used consumption consumed consuming consume hiya  greetings excuse
     urgent urgently approx raw official officially real true people folks guys whole precisely doing
-    anything left anyhow";
+    anything left anyhow
+    outside outdoor outdoors ambient local locally actually ground
+    blown already
+    struck ours";
 
 static WORDS: LazyLock<FxHashSet<String>> = LazyLock::new(|| {
     let plural = |word: &str| match word.as_bytes() {

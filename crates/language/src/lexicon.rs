@@ -157,6 +157,8 @@ pub enum Word {
     Otherwise,
     /// The last reading of a period minus its first.
     NetChange,
+    /// "the one before".
+    Previous,
     /// Of readings.
     Missing,
     /// "with their peaks".
@@ -181,7 +183,7 @@ pub const WORDS: &[(&str, Word)] = &[
       expressed|converted|convert|unit|units|area weighted|weighted by area|spatial|spatially|calendar|meteorological|including", Filler),
     ("above sea level|asl|a s l|corine|era5|era5 land|etccdi|index|indices|located|situated|lying|lie|lies|classified|outline|boundary|boundaries|borders|\
       strongly|long term|linear|significant|significantly|statistically|p value|significance|whether|if|them|they|same|respectively|use|using|based|plot|\
-      distribution|breakdown|composition|inventory|exist|exists|both|only|considering|consider|restricted|limited|who|whose|regional|basin wide|area wide", Filler),
+      distribution|breakdown|composition|inventory|exist|exists|both|only|considering|consider|restricted|limited|who|whose|regional|basin wide|area wide|over sea level|over the sea level|above the sea level|above the sea|over the sea|masl|amsl", Filler),
     ("summarise|summarize|express|estimate|quantify|tabulate|map|chart|work out|check|put|fit|derive|extract|obtain|query|assess|evaluate|\
       examine|analyse|analyze|investigate|describe|indicate|produce|generate|look at|looking for|i m after|i m|i am|interested|help|enough|\
       break down|shows|showed|shown|receives|receiving|brought|bring|brings|comes|holds|hold|exhibit|exhibits|exhibited|experiences|tend|tends", Filler),
@@ -196,7 +198,7 @@ pub const WORDS: &[(&str, Word)] = &[
       only complete years|complete years only|only for the complete years|against year|against time|blow|blows|blew|laid|lay", Filler),
         ("is it true|is it true that|true that|in the data|in the records|in your data|in our data|\
       since records began|since the start of the record|since the beginning of the record|to date|until now|till now|up to now|\
-      or not|or what|on the record|ever recorded|ever seen|ever measured|in utc|utc|more or less|about how|fact check|for me|for us|by now|for this time of year|for this time of the year|for the time of year|at this time of year|at this time of the year|for the season|for this season|for the date|for this date|for that date|for that time of year|of the sun|from the sun", Filler),
+      or not|or what|on the record|ever recorded|ever seen|ever measured|in utc|utc|more or less|about how|fact check|for me|for us|by now|for this time of year|for this time of the year|for the time of year|at this time of year|at this time of the year|for the season|for this season|for the date|for this date|for that date|for that time of year|of the sun|from the sun|in the end|in fact|of course|at all|out of interest|out of curiosity|is fine|is ok|is enough|will do|would be great|would be fine|would do|if you can|if you could|thank you very much|many thanks|good morning|good afternoon|good day|excuse me|deal with|cope with|put up with|solar panels|by any chance", Filler),
     ("annual cycle|seasonal cycle|yearly cycle|monthly climatology|monthly normals", AnnualCycle),
     ("lowland|lowlands|highland|highlands|upland|uplands|high ground|low ground|low lying", Relief),
     ("free", Free),
@@ -212,6 +214,7 @@ pub const WORDS: &[(&str, Word)] = &[
     ("before and after|before vs after|before versus after|before/after", Around),
     ("otherwise|the rest of the time|rest of the time|other times|all other times|other days|all other days|the other days|when not|when it is not|when it isn t", Otherwise),
     ("net change", NetChange),
+    ("the one before|the previous one|the one before that|the period before|the previous period|previous period|prior period|the prior period", Previous),
     ("missing|miss|missed|data gaps|gaps", Missing),
     ("minute by minute|minutely", PartByPart(Grain::Minutes(1))),
     ("week over week|week on week|wow|from one week to the next|the week before|a week earlier|a week before|the previous week|previous week|the prior week|prior week", Before(Grain::Week)),
@@ -219,7 +222,7 @@ pub const WORDS: &[(&str, Word)] = &[
     ("coefficient of variation|relative standard deviation", Variation),
     ("interquartile range|iqr", Interquartile),
     ("area averaged|area average|area mean|areal mean|areal average|spatial mean|spatial average|spatially averaged|regionally averaged|regional mean|\
-      regional average|domain averaged|domain mean|domain average|basin averaged|country averaged|national mean|national average|regional avg|area avg|spatial avg|averaged over the cells", AreaMean),
+      regional average|domain averaged|domain mean|domain average|basin averaged|country averaged|national mean|national average|regional avg|area avg|spatial avg|averaged over the cells|areal", AreaMean),
     ("interannual|inter annual|between years|among years", Interannual),
     ("hydrological year|hydrological years|water year|water years|hydrologic year", WaterYear),
     ("lapse rate|lapse rates|vertical gradient|elevation gradient|altitudinal gradient|gradient", Gradient),
@@ -247,11 +250,11 @@ pub const WORDS: &[(&str, Word)] = &[
     ("median|medians", Median),
     ("percentile|percentiles|centile|quantile|pctl", Percentile),
     ("on average|typically|usually|normally|generally|in average|on avg|in general", OnAverage),
-    ("highest|largest|greatest|biggest|peak|peaks|peaked|strongest|heaviest|deepest|fastest|most intense|most important|sharpest|steepest|record high|holds the record|holds the record for|all time high|all time record|peaking|maxed out|max out|topped out at", Extreme(true)),
+    ("highest|largest|greatest|biggest|peak|peaks|peaked|strongest|heaviest|deepest|fastest|most intense|most important|sharpest|steepest|record high|holds the record|holds the record for|all time high|all time record|peaking|maxed out|max out|topped out at|thickest", Extreme(true)),
     ("lowest|smallest|weakest|lightest|shallowest|slowest|record low|all time low|bottom out|bottomed out", Extreme(false)),
     ("most|most often|most frequently|most commonly", Most(true)),
     ("least|fewest", Most(false)),
-    ("high|deep|strong|fast|big|large", Degree(true)),
+    ("high|deep|strong|fast|big|large|thick", Degree(true)),
     ("low", Degree(false)),
     ("top", Top(true)),
     ("bottom", Top(false)),
@@ -293,8 +296,8 @@ pub const WORDS: &[(&str, Word)] = &[
     ("how long|duration|length|total time|total duration|how much time|amount of time", HowLong),
     ("how often|how frequently|how frequent", HowOften),
     ("in a row|consecutive|consecutively|continuous|continuously|straight|unbroken|uninterrupted|successive|contiguous|without a break|\
-      without interruption|back to back|on end|nonstop|non stop|without stopping|without stop|one after another|one after the other|in succession|on the trot|without pause|at a stretch", InARow),
-    ("longest", Longest(true)),
+      without interruption|back to back|on end|nonstop|non stop|without stopping|without stop|one after another|one after the other|in succession|on the trot|without pause|at a stretch|one after other|after each other|one by one", InARow),
+    ("longest|most long|longest lasting|most prolonged", Longest(true)),
     ("shortest", Longest(false)),
     ("first|earliest|for the first time|first time", First(true)),
     ("last|latest|final|most recent|most recently|for the last time|last time", First(false)),
@@ -318,8 +321,8 @@ pub const WORDS: &[(&str, Word)] = &[
     ("all day|all day long|the whole day|throughout the day|the entire day", AllDay),
     ("everywhere|in all cells|in every cell at once|at all locations", Everywhere),
 
-    ("canton|kanton|region|state|province|prefecture|county|district|department|periphery|oblast|country|countries|cantons|regions|states|provinces|nation|nations|federal state|federal states", SortOfPlace(false)),
-    ("city|town|municipality|village|commune", SortOfPlace(true)),
+    ("canton|kanton|region|state|province|prefecture|county|district|department|periphery|oblast|country|countries|cantons|regions|states|provinces|nation|nations|federal state|federal states|counties|voivodeship|voivodeships|departments|districts|prefectures|lander|bundesland", SortOfPlace(false)),
+    ("city|town|municipality|village|commune|capital|capitals|capital city|capital cities", SortOfPlace(true)),
     ("bounding box|bbox|bounding rectangle|approximate outline|approximate boundary", BoundingBox),
     ("elevation|elevations|altitude|altitudes|height|terrain height|terrain elevation|elevated", Elevation),
     ("highest point|highest points|summit|highest peak|highest mountain|highest spot", Summit(true)),
@@ -335,7 +338,7 @@ pub const WORDS: &[(&str, Word)] = &[
     ("anomaly|anomalies|anomalous|departure|departures|deviation|deviations|deviate|deviated|depart|departed|deficit|surplus", Anomaly),
     ("baseline|base period|reference period|reference|normal|normals|norm|usual|climatology|climate normal|baseline period|normal period|\
       climatological mean|climatological average|long term mean|long term average|long period average|climatological normal", Baseline),
-    ("against|versus|vs|compared to|compared with|compared against|relative to|rel to|wrt|w r t|with respect to|in comparison to|in comparison with|minus|v|stack up against|stack up to|as against|as opposed to|in comparison|by comparison with", Against),
+    ("against|versus|vs|compared to|compared with|compared against|relative to|rel to|wrt|w r t|with respect to|in comparison to|in comparison with|minus|v|stack up against|stack up to|as against|as opposed to|in comparison|by comparison with|down on|up on", Against),
     ("compare|compares|compared|comparing|comparison|contrast|difference|differences|differ|differs|differed|different|gap|side by side|delta|diff", Comparison),
     ("more|higher|greater|larger|stronger|deeper|longer|bigger|faster", More(true)),
     ("less|lower|fewer|smaller|weaker|shorter|slower", More(false)),
@@ -346,11 +349,11 @@ pub const WORDS: &[(&str, Word)] = &[
     ("day over day|day to day|from one day to the next|the day before|the previous day|a day earlier|previous day|the prior day", Before(Grain::Day)),
     ("evolve|evolved|evolves|evolution|develop|developed|development|over time|with time|through time|over the years|through the years|vary|varied|progression", Evolution),
     ("trend|trends|trended|trending|tendency|slope|rate of change|increase|increased|increases|increasing|decrease|decreased|decreases|decreasing|\
-      gone down|gone up|going down|going up|weakened|strengthened|intensified|decline|declined|declining|more frequent|less frequent|getting earlier|getting later|coming earlier|coming later|more common|less common|theil sen|sen's slope|mann kendall", Trend),
+      gone down|gone up|going down|going up|weakened|strengthened|intensified|decline|declined|declining|more frequent|less frequent|getting earlier|getting later|coming earlier|coming later|more common|less common|theil sen|sen's slope|mann kendall|growing|growth|shrinking|shrunk|creeping up|creeping down|drifting|drifting up|drifting down|trending up|trending down|growth rate|getting worse|getting better|disappearing|on the rise|on the increase|lengthened|lengthening|shortened|shortening|worsened|worsening|diminishing|diminished|dwindling|intensifying", Trend),
     ("warming|warmed|cooling|cooled|warming rate|rate of warming", Warming),
     ("least squares|ols|linear regression|regression", LeastSquares),
     ("correlation|correlations|correlate|correlates|correlated|correlation coefficient|relationship|relation|r value|line up with|pearson|pearson r|pearson coefficient|pearson correlation coefficient|pearson s r|increase with|increases with|decrease with|decreases with|related|association|corr|linked|link|connection|depend on|depends on|dependence|go up with|goes up with|rise with|rises with|vary with|varies with|scale with|scales with", Correlation),
-    ("share|fraction|percentage|proportion|portion|by what percentage|by what percent|what percent", Share),
+    ("share|fraction|percentage|proportion|portion|by what percentage|by what percent|what percent|odds|chance|chances|probability|likelihood|how likely", Share),
     ("positive|upward", Sign(true)),
     ("negative|downward", Sign(false)),
     ("ratio", Ratio),

@@ -236,7 +236,25 @@ pub fn tokens(question: &str) -> Vec<Token> {
         push(&mut tokens, Token { shape, text, range: at..at + length }, question);
         at += length;
     }
+    count_hours(&mut tokens);
     tokens
+}
+
+/// "Half an hour" is 30 minutes, and the "an" of "for an hour" is 1.
+fn count_hours(tokens: &mut Vec<Token>) {
+    for at in (1..tokens.len().saturating_sub(1)).rev() {
+        let is_hour = tokens[at + 1].is("hour");
+        if tokens[at].is("an") && is_hour && tokens[at - 1].is("half") && !(at > 1 && tokens[at - 2].is("last|past")) {
+            (tokens[at - 1].shape, tokens[at + 1].text) = (Shape::Number(30.0), "minutes".into());
+            tokens.remove(at);
+        } else if tokens[at].is("a|an")
+            && (tokens[at - 1].is("than|least") && tokens[at + 1].is("minute|hour|day|week")
+                || tokens[at + 1].is("hour|minute") && tokens[at - 1].is("for|over|within|in"))
+            && !tokens.get(at + 2).is_some_and(|next| next.is("ago|earlier|before"))
+        {
+            tokens[at].shape = Shape::Number(1.0);
+        }
+    }
 }
 
 /// Adds a token, joining "-" and "5", or "twenty" and "one".

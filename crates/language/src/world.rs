@@ -25,6 +25,11 @@ pub trait World {
     fn has_readings(&self, series: &Series) -> bool;
     /// When the first row of a plan starts.
     fn start_of(&self, plan: &Plan) -> Option<Time>;
+    /// The value of its first row.
+    fn value_of(&self, _: &Plan) -> Option<f64> {
+        None
+    }
+
     /// The wall-clock time in a zone, or in UTC.
     fn now(&self, zone: Option<&str>) -> Time;
 

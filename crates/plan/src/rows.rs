@@ -96,10 +96,11 @@ pub enum Rows {
         since: Time,
         relative: bool,
     },
-    /// The change per decade.
+    /// The change in the time of one such part.
     Trend {
         of: Box<Rows>,
         least_squares: bool,
+        per: Grain,
     },
     /// The mean or the total of so many parts in a row, dated by the middle one; or the total of all so far.
     Moving {
@@ -121,6 +122,12 @@ pub enum Rows {
         by: Box<Rows>,
         width: f64,
         statistic: Statistic,
+    },
+    /// The hours by which the second follows the first, up to so many readings, at which they correlate best.
+    BestLag {
+        of: Box<Rows>,
+        with: Box<Rows>,
+        most: usize,
     },
     /// The time from the end of each row until now.
     Since {
@@ -192,7 +199,8 @@ impl Rows {
             Rows::Measure { of, .. } | Rows::Shapes { of, .. } | Rows::Terrain { of, .. } => vec![of],
             Rows::Anomaly { of, baseline: other, .. }
             | Rows::Correlation { of, with: other, .. }
-            | Rows::Banded { of, by: other, .. } => {
+            | Rows::Banded { of, by: other, .. }
+            | Rows::BestLag { of, with: other, .. } => {
                 return [of.reads(), other.reads()].concat();
             }
             Rows::Complete { of }
@@ -290,6 +298,7 @@ impl Rows {
             | Rows::Trend { of, .. }
             | Rows::Correlation { of, .. }
             | Rows::Banded { of, .. }
+            | Rows::BestLag { of, .. }
             | Rows::Since { of, .. }
             | Rows::Missing { of }
             | Rows::Peaks { of, .. }

@@ -81,7 +81,7 @@ pub fn named(key: &str) -> Vec<(Record<'static>, bool)> {
     places.into_iter().map(|(at, is_own)| (read(GAZETTEER.records, at as usize), is_own)).collect()
 }
 
-/// All the countries and regions. The first call reads every name's records.
+/// All the countries, regions and towns of 50,000 or more. The first call reads every name's records.
 pub fn territories() -> &'static [Record<'static>] {
     static TERRITORIES: LazyLock<Vec<Record>> = LazyLock::new(|| {
         let lists = {
@@ -99,7 +99,11 @@ pub fn territories() -> &'static [Record<'static>] {
         places.sort_unstable();
         places.dedup();
         let records = places.into_iter().map(|at| read::<Record>(GAZETTEER.records, at as usize));
-        records.filter(|record| matches!(record.sort, Sort::Country | Sort::Region)).collect()
+        records
+            .filter(|record| {
+                record.sort != Sort::Landform && (record.sort != Sort::Town || record.population >= 50_000)
+            })
+            .collect()
     });
     &TERRITORIES
 }

@@ -158,11 +158,13 @@ impl<'a> Planner<'a> {
                 .for_each(|phrase| phrase.term = Term::Word(Word::Each(true)));
             words.insert(at, Word::Statistic(Statistic::Mean));
         }
-        // "Since October" is set against the same days of other years.
+        // "Since October" and "this year" are set against as much of other years.
         let (now, since) = (self.world.now(None), words.period().hull());
-        if since.end == ALL_TIME.end && (now - Grain::Year.longest()..now).contains(&since.start) {
-            words = words
-                .during(Period::all(vec![(since.start..Grain::Day.floor(now)).into(), words.period().recurring()]));
+        if since.end > now
+            && (now - Grain::Year.longest()..Grain::Day.floor(now)).contains(&since.start)
+            && words.period().recurring() == Period::Always
+        {
+            words = words.during((since.start..Grain::Day.floor(now)).into());
         }
         let (period, hull) = (words.period(), words.period().hull());
         let mut of = self.measure(words.clone())?;

@@ -121,7 +121,8 @@ impl<'a> Assembler<'a> {
     pub fn readings(&mut self) -> Result<Rows> {
         let by = self.read_groups(None)?.by;
         self.spans_series |= by.each_series;
-        let (of, measure) = (self.series(false)?, Measure::Top { order: Order::Earliest, limit: None });
+        let daily = self.bag.take_word(Word::Periodic(Grain::Day));
+        let (of, measure) = (self.series(daily)?, Measure::Top { order: Order::Earliest, limit: None });
         let of = if by.each_series { of } else { of.area_mean(self.weighted) };
         Ok(Rows::Measure { of, measure, by, weighted: self.weighted, noun: None })
     }

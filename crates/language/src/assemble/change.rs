@@ -214,6 +214,11 @@ impl<'a> Planner<'a> {
                 words.spend_word(Word::Evolution);
                 self.yearly(words)
             }
+            () if words.any(|term| matches!(term, Term::Word(Word::Swing(_))))
+                && words.any(|term| matches!(term, Term::Threshold(..))) =>
+            {
+                self.swings(words)
+            }
             () if words.has(Word::Since) => self.since(words),
             () if words.has(Word::NetChange) => self.net_change(words),
             () if words.has(Word::Missing) => self.missing(words),
@@ -293,18 +298,22 @@ impl<'a> Planner<'a> {
         if let Some(per) = words.grouping(|thing| thing == Thing::Part(Grain::Decade)) {
             words.after(per).into_iter().chain([per]).for_each(|at| words.spend(at));
         }
+        let per = self.pace_of_sensor(&mut words).unwrap_or(Grain::Decade);
         let yearly = self.yearly(words)?;
         if yearly.is_list() || yearly.parts().is_none() {
             return Err(Kind::NotUnderstood
                 .error("a trend needs one value for each year")
                 .hint("Ask for the trend of a mean, a total, an extreme or a count."));
         }
-        let of = if yearly.is_a_date() {
+        let is_fine = yearly.parts().is_some_and(|grain| grain.longest() <= DAY) && per != Grain::Decade;
+        let of = if is_fine && !yearly.series().pick().is_amount {
+            yearly
+        } else if yearly.is_a_date() {
             Rows::DayOfYear { of: Box::new(yearly) }
         } else {
             Rows::Complete { of: Box::new(yearly) }
         };
-        let trend = Rows::Trend { of: Box::new(of), least_squares };
+        let trend = Rows::Trend { of: Box::new(of), least_squares, per };
         if let Some((high, statistic)) = signed {
             let comparison = if high { Comparison::Above } else { Comparison::Below };
             let cells = Rows::Filter { of: Box::new(trend), threshold: Threshold { comparison, value: 0.0 } };

@@ -4,11 +4,14 @@ use super::change::as_typical;
 use super::words::Words;
 use super::{Assembler, Planner, sides};
 use crate::lexicon::{Thing, Word};
-use crate::phrases::Term;
+use crate::phrases::{Name, Phrase, Term};
 use sonde_error::Result;
 use sonde_plan::{Grouping, Rows};
 use sonde_series::calendar::{Grain, Period};
 use sonde_series::measures::Statistic;
+
+/// The readings that are tried each way, unless the question says how far.
+const USUAL_LAGS: usize = 48;
 
 impl<'a> Planner<'a> {
     /// "Mean vibration for each 20 MW of load".
@@ -52,6 +55,17 @@ impl<'a> Planner<'a> {
     }
 
     pub(super) fn correlation(&mut self, mut words: Words<'a>) -> Result<Rows> {
+        // "Are hot summers also dry?"
+        if !words.any(|term| matches!(term, Term::Name(name) if name.is_subject())) {
+            for phrase in &mut words.0 {
+                if let Term::Adjective { quantity, .. } = phrase.term.clone() {
+                    phrase.term = Term::Name(Box::new(Name { quantity: Some(quantity), ..Name::default() }));
+                }
+            }
+            if words.period().recurring() != Period::Always && !words.groups_by_time() {
+                words.push(Word::Periodic(Grain::Year));
+            }
+        }
         let at = words.position(Word::Correlation).unwrap_or_default();
         let (mut subjects, height) = (sides::subjects(&words), words.position(Word::Elevation));
         subjects.extend(height.map(|at| vec![at]));
@@ -68,6 +82,11 @@ impl<'a> Planner<'a> {
         if is_gradient && height.is_none() {
             return Err(words.misfit(at, "Ask for the lapse rate of one variable."));
         }
+        let is_lagged = words.spend_word(Word::Lag);
+        let longest_lag =
+            words.0.iter().find_map(|phrase| if let Term::Length(length) = phrase.term { Some(length) } else { None });
+        words.spend_all(|term| is_lagged && matches!(term, Term::Length(_)));
+        let misfit = words.misfit(at, "Ask for the lag between the readings of two series.");
         // "One value per winter."
         if let Some(per) =
             words.position(Word::Each(false)).filter(|&per| matches!(words.term(per + 1), Some(Term::Time(_))))
@@ -139,6 +158,8 @@ impl<'a> Planner<'a> {
             && subjects.iter().all(is_summed)
             && !words.has(Word::Periodic(Grain::Day));
         let counts = is_seasonal || words.any(|term| matches!(term, Term::Concept { .. } | Term::Index(_)));
+        let is_weather = |phrase: &Phrase| matches!(&phrase.term, Term::Name(name) if name.quantity.is_some() && name.columns.is_empty());
+        let is_daily = words.0.iter().any(is_weather) || words.has(Word::Periodic(Grain::Day));
         let mut side = |own: &Vec<usize>| {
             let mut side = words.clone();
             subjects.iter().flatten().filter(|at| !own.contains(at)).for_each(|&at| side.spend(at));
@@ -166,13 +187,30 @@ impl<'a> Planner<'a> {
                 return Ok(self.yearly(side)?.complete());
             }
             side.spend_all(|term| matches!(term, Term::Word(Word::Periodic(_))));
+            if !side.0.iter().any(is_weather) {
+                // The town is the weather's, where a plant is set against it.
+                side.spend_all(|term| {
+                    matches!(term, Term::Name(name) if name.place.is_some() && name.series.is_empty())
+                        && words.0.iter().any(is_weather)
+                });
+                if is_daily {
+                    side.push(Word::Periodic(Grain::Day));
+                }
+            }
             self.assemble(side, Assembler::readings)
         };
-        Ok(Rows::Correlation {
-            of: Box::new(side(&subjects[0])?),
-            with: Box::new(side(&subjects[1])?),
-            by,
-            is_gradient,
-        })
+        let [of, with] = [side(&subjects[0])?, side(&subjects[1])?].map(Box::new);
+        if !is_lagged {
+            return Ok(Rows::Correlation { of, with, by, is_gradient });
+        }
+        let each = of
+            .series()
+            .cadence()
+            .filter(|cadence| {
+                by == Grouping::default() && of.parts().is_none() && with.series().cadence() == Some(*cadence)
+            })
+            .ok_or(misfit)?
+            .length();
+        Ok(Rows::BestLag { of, with, most: longest_lag.map_or(USUAL_LAGS, |length| (length / each) as usize) })
     }
 }

@@ -83,6 +83,14 @@ impl Assembler<'_> {
         if let Some((at, first)) =
             self.bag.take_one(|term| if let Term::Word(Word::First(first)) = term { Some(*first) } else { None })
         {
+            // "The last time that it ..." is not the last reading.
+            if !has_condition
+                && !self.bag.take_things(Thing::Reading)
+                && (self.bag.text(at).contains("time")
+                    || self.bag.has(Word::When) && self.bag.position(Word::When) < Some(at))
+            {
+                return Err(self.bag.misfit(&[at]).hint("Say what happened, such as: when was it last above 30?"));
+            }
             self.bag.take_things(Thing::Reading);
             self.bag.take_things(Thing::Occasion);
             let limit = Some(self.take_limit(at)?.unwrap_or(1));

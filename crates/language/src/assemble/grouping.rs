@@ -21,6 +21,7 @@ impl Assembler<'_> {
         let mut part = |grain| Some(self.grain(grain));
         Some(match thing {
             Thing::Part(grain) => Grouping { per: part(grain), ..Grouping::default() },
+            Thing::Minute => Grouping { per: Some(Grain::Minutes(1)), ..Grouping::default() },
             Thing::Night => Grouping { per: Some(Grain::Day), ..Grouping::default() },
             Thing::Cycle(grain) => Grouping { per: part(grain), cyclic: true, each_series: false },
             Thing::Series => Grouping { each_series: true, ..Grouping::default() },

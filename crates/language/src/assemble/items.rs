@@ -2,6 +2,7 @@
 
 use super::Assembler;
 use super::base::{Base, Manner, order_of};
+use super::clauses::Clause;
 use super::levels::{Level, MEAN, Operation, TOTAL};
 use super::rows::{Take, within};
 use super::subject::Aspect;
@@ -12,6 +13,9 @@ use sonde_plan::{Grouping, RowStatistic, Rows, Threshold};
 use sonde_series::Comparison;
 use sonde_series::calendar::{DAY, Grain};
 use sonde_series::measures::{RunReport, Statistic};
+
+/// In mm. A threshold above it is for a total.
+const WETTEST_USUAL_DAY: f64 = 200.0;
 
 /// The parts or series that a question ranks, lists or counts: the "month" of "which month was the wettest?"
 #[derive(Clone, Copy)]
@@ -203,7 +207,7 @@ impl Assembler<'_> {
                         || inner.iter().any(|level| {
                             level.operation == Some(MEAN) || level.grain.is_some_and(|grain| grain != Grain::Day)
                         })
-                        || items.by.per.is_some() && self.target_is_amount()) =>
+                        || (items.by.per.is_some() || self.is_about_a_total(clause)) && self.target_is_amount()) =>
             {
                 self.clauses.clear();
                 self.target = clause.subject.clone();
@@ -266,6 +270,15 @@ impl Assembler<'_> {
         Ok(if counts { rows.aggregate(RowStatistic::Summary(Statistic::Count), by) } else { rows })
     }
 
+    /// "The cells with under 450 mm in 2018" are not those with one such day.
+    fn is_about_a_total(&self, clause: &Clause) -> bool {
+        let says_total =
+            (0..self.bag.len()).any(|at| ["received", "receive", "receives", "total"].contains(&self.bag.text(at)));
+        let is_low = clause.limits[0].comparison.wants_high() == Some(false);
+        self.counts_events()
+            || !self.spans_years() && (says_total || is_low || clause.limits[0].value > WETTEST_USUAL_DAY)
+    }
+
     /// What "the hottest day", "the wettest month" or "the year with the highest discharge" compares.
     pub(super) fn compared_by(&mut self, operation: Operation, at: usize, items: Items, manner: Manner) -> Base {
         let high = operation.high().unwrap_or(true);
@@ -288,7 +301,11 @@ impl Assembler<'_> {
             && !matches!(self.bag.word(at), Some(Word::Top(_)))
             && !items.by.cyclic;
         match () {
-            () if is_amount && (!is_day && !matches!(operation, Operation::Statistic(_)) || !names_a_reading) => {
+            () if is_amount
+                && (self.target.name.quantity.is_none()
+                    || !is_day && !matches!(operation, Operation::Statistic(_))
+                    || !names_a_reading) =>
+            {
                 Base::Statistic(Some(TOTAL), None)
             }
             () if names_a_reading

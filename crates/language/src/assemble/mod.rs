@@ -21,6 +21,7 @@ mod items;
 mod levels;
 mod moving;
 mod narrowing;
+mod pace;
 mod present;
 mod record;
 mod rivals;
@@ -123,6 +124,7 @@ pub(crate) fn plan<'a>(
     planner.read_narrowings(&mut words)?;
     planner.read_present(&mut words)?;
     planner.read_record_time(&mut words)?;
+    planner.read_record_value(&mut words)?;
     anomaly::read_base(&mut words);
     let (sides, relation) = match planner.rivals(&words)? {
         Some(rows) => (vec![rows], Relation::Listed),

@@ -1,7 +1,7 @@
 //! Moving means and running totals of years, months or days.
 
 use sonde_error::Result;
-use sonde_plan::{Grouping, Rows};
+use sonde_plan::{Grouping, Rows, Threshold};
 use sonde_series::calendar::{DAY, Grain};
 use sonde_series::measures::Statistic;
 
@@ -9,7 +9,7 @@ use super::Planner;
 use super::base::order_of;
 use super::words::Words;
 use crate::lexicon::{Thing, Word};
-use crate::phrases::{Name, Term};
+use crate::phrases::{Limit, Name, Term, WrittenUnit};
 use crate::vocabulary::Form;
 
 const TOTAL: Word = Word::Statistic(Statistic::Total);
@@ -37,6 +37,17 @@ fn superlative(words: &Words) -> Option<(usize, bool)> {
     })
 }
 
+pub(super) fn is_total_within(words: &Words, at: usize) -> bool {
+    let limits = words.positions(|phrase| matches!(&phrase.term, Term::Threshold(..)));
+    let is_rain = matches!(limits[..], [only] if matches!(words.term(only), Some(Term::Threshold(limits, _)) if matches!(&limits[..], [Limit { unit: Some(WrittenUnit::Known(unit)), .. }] if unit.symbol() == "mm")));
+    is_rain
+        && at > 0
+        && words.is_text(at - 1, "within|in|over|across")
+        && superlative(words).is_none()
+        && !words.groups_by_time()
+        && !words.any(|term| matches!(term, Term::Word(Word::HowMany | Word::HowOften | Word::First(_) | Word::Share)))
+}
+
 /// "5-year moving average", "the warmest 10-year period", "cumulative rain day by day".
 pub(super) fn asked(words: &Words) -> Option<Moving> {
     let by_part = (0..words.0.len())
@@ -52,6 +63,10 @@ pub(super) fn asked(words: &Words) -> Option<Moving> {
     let is_rolling = words.has(Word::Rolling);
     (0..words.0.len()).find_map(|at| match *words.term(at)? {
         // The best stretch of days slides reading by reading, and is a measure of its own.
+        // "More than 50 mm within two days".
+        Term::Length(length) if length > DAY && length % DAY == 0 && is_total_within(words, at) => {
+            Some(Moving { phrases: at..=at, parts: Some((length / DAY) as u32), grain: Grain::Day })
+        }
         Term::Length(length) if is_rolling && length % DAY == 0 && superlative(words).is_none() => {
             let months = words.0[at].text.to_lowercase().contains("month");
             let parts = (length / DAY / if months { 30 } else { 1 }) as u32;
@@ -80,6 +95,19 @@ pub(super) fn asked(words: &Words) -> Option<Moving> {
 impl<'a> Planner<'a> {
     pub(super) fn moving(&mut self, mut words: Words<'a>, Moving { phrases, parts, grain }: Moving) -> Result<Rows> {
         let first = *phrases.start();
+        let mut least = None;
+        if is_total_within(&words, first)
+            && let Some(at) = words.0.iter().position(|phrase| matches!(phrase.term, Term::Threshold(..)))
+        {
+            if let Term::Threshold(limits, _) = &words.0[at].term {
+                least = Some(Threshold { comparison: limits[0].comparison, value: limits[0].value });
+            }
+            let rain = self.vocabulary.ontology.variable("tp").filter(|_| !words.any(is_amount));
+            words.set(at, rain.map_or(Term::Word(Word::Filler), |rain| Term::of_variable(rain)));
+            words.spend_all(|term| {
+                matches!(term, Term::Word(Word::When | Word::Cross(_) | Word::Thing(Thing::Occasion | Thing::Spell, _)))
+            });
+        }
         let own = words.position(Word::Rolling).into_iter().chain([*phrases.end()]).filter_map(|at| words.after(at));
         let own = own
             .filter(|_| parts.is_some())
@@ -112,6 +140,7 @@ impl<'a> Planner<'a> {
             return Err(misfit);
         }
         let rows = Rows::Moving { of: Box::new(if parts.is_some() { rows.complete() } else { rows }), parts, adds_up };
+        let rows = least.into_iter().fold(rows, |rows, threshold| Rows::Filter { of: Box::new(rows), threshold });
         Ok(best.map_or(rows.clone(), |(_, high)| rows.rank(order_of(high), Some(1), Grouping::default())))
     }
 }

@@ -2,10 +2,11 @@
 
 use sonde_error::{Kind, Result};
 use sonde_plan::{Grouping, Pick, Plan, Relation, Rows, Series};
-use sonde_series::calendar::{Cadence, DAY, Grain, Period, Span, Time, WEEK, year_of};
+use sonde_series::calendar::{ALL_TIME, Cadence, DAY, Grain, Period, Span, Time, WEEK, month_start, year_of};
 use sonde_series::measures::{Measure, Order, Statistic};
 
 use super::Planner;
+use super::change::is_years;
 use super::words::Words;
 use crate::lexicon::{Thing, Word};
 use crate::phrases::Term;
@@ -14,6 +15,11 @@ use crate::vocabulary::Form;
 
 /// With readings this old, "in April" may be about the climate.
 const LONG_RECORD: i64 = 5 * 365 * DAY;
+
+/// What "now" is to a climate.
+fn last_decade(now: Time) -> Term {
+    Term::Time(TimePhrase::of((month_start(year_of(now) - 10, 1)..Grain::Year.floor(now)).into()))
+}
 
 /// The last time that a recurring period began.
 fn latest(period: &Period, now: Time) -> Option<Span> {
@@ -54,6 +60,24 @@ fn is_general(words: &Words) -> bool {
     })
 }
 
+/// "The two hours before and after 16:00 yesterday".
+fn before_and_after(words: &mut Words) {
+    let event = words.period().hull();
+    let Some(at) = words.position(Word::Around).filter(|_| event.start > ALL_TIME.start) else { return };
+    let length =
+        words.0.iter().find_map(|phrase| if let Term::Length(length) = phrase.term { Some(length) } else { None });
+    // Without a length, a moment divides its day, and a date all the data.
+    let whole = if event.end - event.start < DAY { Grain::Day.span(event.start) } else { ALL_TIME };
+    let whole = length.map_or(whole, |length| event.start - length..event.start + length);
+    words.spend_all(|term| {
+        matches!(term, Term::Length(_))
+            || matches!(term, Term::Time(time) if time.is_dated() || time.items[0].has_clock())
+    });
+    let items = vec![(whole.start..event.start).into(), (event.start..whole.end).into()];
+    words.set(at, Term::Time(TimePhrase { items, ..TimePhrase::default() }));
+    words.insert(at, Word::Comparison);
+}
+
 impl<'a> Planner<'a> {
     pub(super) fn now_for(&self, pick: &Pick) -> Time {
         let dataset = self.world.datasets().iter().find(|dataset| dataset.source == pick.source);
@@ -62,6 +86,13 @@ impl<'a> Planner<'a> {
 
     fn has_readings_in(&self, pick: &Pick, span: Span) -> bool {
         self.world.has_readings(&Series::Read(pick.clone()).during(&span.into()))
+    }
+
+    /// Whether it has readings now, and had none some years ago.
+    pub(super) fn is_new(&self, pick: &Pick) -> bool {
+        let now = self.now_for(pick);
+        self.has_readings_in(pick, now - WEEK..now)
+            && !self.has_readings_in(pick, now - LONG_RECORD - WEEK..now - LONG_RECORD)
     }
 
     /// A plain "now" is the last reading. To rank, judge or compare, it is that reading's time.
@@ -95,7 +126,19 @@ impl<'a> Planner<'a> {
                 )
             });
         let is_dated = words.times().iter().any(|(_, time)| time.is_dated());
+        let is_climate = is_compared && words.times().iter().any(|(_, time)| is_years(&time.items[0]));
         match self.pick(words) {
+            Some(pick) if is_climate => {
+                words.set(at, last_decade(self.now_for(&pick))); // "More common now than then" counts days.
+                if words.spend_word(Word::Trend)
+                    && let Some(limit) = words.0.iter().position(|phrase| matches!(phrase.term, Term::Threshold(..)))
+                    && !words.has(Word::Thing(Thing::Part(Grain::Day), true))
+                {
+                    [Word::Thing(Thing::Part(Grain::Day), true), Word::HowMany]
+                        .into_iter()
+                        .for_each(|word| words.insert(limit.min(1), word));
+                }
+            }
             // Terrain has no time, and "has there been frost this year by now" has its own.
             None if !words.0.iter().any(|phrase| phrase.is_subject())
                 && !words.any(|term| matches!(term, Term::Threshold(..))) => {}
@@ -159,8 +202,15 @@ impl<'a> Planner<'a> {
         let is_plural = |at: usize| words.0[at].text.ends_with('s') && !words.0[at].text.ends_with("mas");
         let is_one =
             |(at, time): &&(usize, TimePhrase)| !time.each && !time.excluded && !is_plural(*at) && !time.is_dated();
-        let is_compared = words.any(|term| matches!(term, Term::Word(Word::Against | Word::Than | Word::Comparison)));
-        if times.iter().any(|(_, time)| time.is_dated()) && !is_compared || is_general(words) {
+        let is_compared = !words.has(Word::Around)
+            && words.any(|term| matches!(term, Term::Word(Word::Against | Word::Than | Word::Comparison)));
+        let is_past = (0..words.0.len()).any(|at| words.is_text(at, "did|was|were|fell|had|rained|went|happened"));
+        // "How much snow was there on 1 April, on average?" is about the area.
+        let is_of_a_past_day = is_past
+            && (0..words.0.len()).any(|at| words.is_text(at, "on average|in average"))
+            && !words.groups_by_time()
+            && matches!(&times[..], [(_, time)] if matches!(time.items[..], [Period::Days(first, last)] if first == last));
+        if times.iter().any(|(_, time)| time.is_dated()) && !is_compared || is_general(words) && !is_of_a_past_day {
             return;
         }
         // The coarsest says when, and the others narrow it.
@@ -174,7 +224,6 @@ impl<'a> Planner<'a> {
         };
         let Some(pick) = self.pick(words) else { return };
         let now = self.now_for(&pick);
-        let is_past = (0..words.0.len()).any(|at| words.is_text(at, "did|was|were|fell|had|rained|went|happened"));
         let is_usual = words.any(|term| {
             matches!(
                 term,
@@ -200,8 +249,8 @@ impl<'a> Planner<'a> {
                     )
             )
         });
-        let is_terse =
-            !(0..words.0.len()).any(|at| words.is_text(at, "is|are|does|do|has|have|falls|gets|makes|where|which|it"));
+        let is_terse = !(0..words.0.len()).any(|at| words.is_text(at, "is|are|does|do|has|have|falls|gets|makes|it"))
+            && !words.is_text(0, "where|which");
         let is_normal = |at: usize| words.neighbours(at).any(|next| words.word(next) == Some(Word::Baseline));
         let mut dated = Vec::new();
         for (at, time) in times.iter().filter(is_one).filter(|(at, time)| rank(time) == coarsest && !is_normal(*at)) {
@@ -211,7 +260,14 @@ impl<'a> Planner<'a> {
             let is_short = |span: &Span| span.end - span.start <= 2 * DAY;
             let is_meant = match &time.items[0] {
                 Period::Weekdays(days) => days.len() == 1 || days.len() == 2 && is_past && !is_compared,
-                Period::Clock(..) => !is_usual && !is_compared && !words.groups_by_time() || is_past && !is_compared,
+                Period::Clock(..) if words.has(Word::Around) => true,
+                Period::Clock(..) => {
+                    !is_usual
+                        && !is_compared
+                        && (!words.groups_by_time()
+                            || words.any(|term| matches!(term, Term::Word(Word::PartByPart(Grain::Minutes(_))))))
+                        || is_past && !is_compared
+                }
                 Period::Days(..) | Period::Weeks(..) => {
                     let is_of_a_day = is_short(&spans[0])
                         && !is_usual
@@ -219,10 +275,14 @@ impl<'a> Planner<'a> {
                         && !words.any(|term| {
                             matches!(term, Term::Adjective { form: Form::Superlative, .. } | Term::Word(Word::HowMany))
                         });
-                    let is_one_off = !is_usual && !is_record && (is_past || is_terse && !is_compared)
+                    let is_hurried =
+                        is_terse && words.0[*at].text.len() <= 4 && words.0[*at].text.starts_with(char::is_lowercase);
+                    let is_one_off = !is_usual
+                        && (!is_record || is_hurried)
+                        && (is_past || is_terse && !is_compared && !words.has(Word::Or))
                         || is_past && words.has(Word::Baseline)
                         || is_of_a_day;
-                    is_one_off || !self.has_readings_in(&pick, now - LONG_RECORD - WEEK..now - LONG_RECORD)
+                    is_one_off || self.is_new(&pick)
                 }
                 _ => false,
             };
@@ -248,6 +308,23 @@ impl<'a> Planner<'a> {
 
     pub(super) fn read_present(&mut self, words: &mut Words<'a>) -> Result<()> {
         self.read_last_night(words);
+        // "How much warmer has it got since the 1990s?" sets the last ten years against those.
+        let since_decade = words.times().into_iter().find(|(at, time)| {
+            words.0[*at].text.to_lowercase().starts_with("since")
+                && words.0[*at].text.ends_with('s')
+                && Grain::Decade.floor(time.items[0].hull().start) == time.items[0].hull().start
+        });
+        if let Some((at, decade)) = since_decade.map(|(at, time)| (at, Grain::Decade.span(time.items[0].hull().start)))
+            && words.has(Word::HowMuch)
+            && !words.groups_by_time()
+            && words
+                .any(|term| matches!(term, Term::Adjective { form: Form::Comparative, .. } | Term::Word(Word::Warming)))
+        {
+            words.spend_all(|term| matches!(term, Term::Word(Word::Warming | Word::Reach)));
+            words.set(at, Term::Time(TimePhrase::of(decade.into())));
+            words.insert(at, Word::Against);
+            words.insert(at, Word::Now);
+        }
         // "Is there more snow than usual?" is about now.
         if words.has(Word::Baseline)
             && words.has(Word::Than)
@@ -267,6 +344,7 @@ impl<'a> Planner<'a> {
             }
         }
         self.date_bare_times(words);
+        before_and_after(words);
         self.read_now(words)
     }
 }

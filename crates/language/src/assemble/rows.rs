@@ -179,6 +179,10 @@ impl Assembler<'_> {
         }
         self.spans_series |= by.each_series || manner.anywhere || items.is_some_and(|items| items.by.each_series);
 
+        let is_directed = !self
+            .bag
+            .find_words(|word| matches!(word, Word::Descending(_) | Word::Chronological).then_some(()))
+            .is_empty();
         let sorting = self.take_sorting();
         let base = self.with_index_statistic(base.map(|(base, _)| base), &mut levels, items.is_some());
         // What happens, happens to one host or gauge. The first, the last and the longest are still those of them all.
@@ -265,6 +269,8 @@ impl Assembler<'_> {
             }
         }
         Ok(match sorting {
+            // "Rank the five driest" starts with the driest.
+            Some(_) if !is_directed && rows.is_in_order(Order::Lowest) => rows,
             Some(order) if !rows.is_in_order(order) => rows.rank(order, None, Grouping::default()),
             _ => rows,
         })

@@ -14,6 +14,7 @@ use sonde_plan::{Grouping, RowStatistic, Rows};
 use sonde_series::calendar::{Grain, Period, month_start, year_of};
 use sonde_series::measures::Statistic;
 
+const MEAN: Word = Word::Statistic(Statistic::Mean);
 const YEAR: Word = Word::Thing(Thing::Part(Grain::Year), false);
 
 /// Where "first" or "last" is, if the question is about its date in all years rather than about one event.
@@ -51,6 +52,14 @@ impl<'a> Planner<'a> {
         });
         let among_months = words.has(Word::Thing(Thing::Part(Grain::Month), true))
             && Grain::Month.span(own.hull().start) == own.hull();
+        // "Was yesterday the hottest day of the year?"
+        let among_days = Grain::Day.span(own.hull().start) == own.hull()
+            && words.spend_all(|term| matches!(term, Term::Word(Word::Thing(Thing::Part(Grain::Day), _))));
+        let is_temperature = words
+            .any(|term| matches!(term, Term::Adjective { quantity, .. } if quantity.unit.dimension == "temperature"));
+        if among_days && words.spend_word(YEAR) && words.times().is_empty() {
+            words = words.during(Grain::Year.span(own.hull().start).into());
+        }
         for at in 0..words.0.len() {
             match words.0[at].term.clone() {
                 Term::Adjective { quantity, high, .. } => {
@@ -70,13 +79,33 @@ impl<'a> Planner<'a> {
             }
         }
         spend_comparatives(&mut words);
-        let mut field = vec![words.period(), if among_months { Period::Always } else { time_of_year(&own)? }];
+        if let Some(subject) =
+            words.0.iter().position(|phrase| phrase.is_subject()).filter(|_| among_days && is_temperature)
+        {
+            words.insert(subject, Word::Statistic(if high == Some(false) { Statistic::Min } else { Statistic::Max }));
+            words.insert(subject, MEAN);
+        }
+        // A year or a month that is not over ranks by as much of the others.
+        let now = Grain::Day.floor(self.world.now(None));
+        let own = if own.hull().start < now && now < own.hull().end && !among_months {
+            (own.hull().start..now).into()
+        } else {
+            own
+        };
+        let mut field =
+            vec![words.period(), if among_months || among_days { Period::Always } else { time_of_year(&own)? }];
         field.dedup();
         if words.period().recurring() == field[field.len() - 1] {
             field.truncate(1);
         }
         let field = Period::all(field);
-        words.push(Word::PartByPart(if among_months { Grain::Month } else { Grain::Year }));
+        words.push(Word::PartByPart(if among_days {
+            Grain::Day
+        } else if among_months {
+            Grain::Month
+        } else {
+            Grain::Year
+        }));
         let of = self.yearly(words.during(field))?.complete();
         let at = of.parts().map_or(month_start(year_of(own.hull().start), 1), |grain| grain.floor(own.hull().start));
         Ok(Rows::Position { of: Box::new(of), order: order_of(high.unwrap_or(true)), at })

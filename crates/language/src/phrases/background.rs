@@ -23,6 +23,8 @@ const PURPOSES: &str = "report|budget|plan|planning|story|article|piece|feature|
     job|boss|manager|editor|council|readers|model|calibration|validation|sizing|purposes|scheme|programme|program|\
     policy|campaign|tender|contract|insurance|claim|trip|holiday|vacation|garden|wedding|yearbook|bulletin|slides|rca|\
     check|inspection|schedule|scheduling|maintenance|masterplan|guidelines|code|capacity|list|survey|inventory|graph|figure|poster|talk|lecture|column|explainer|site|spec|specification|estimate|forecast|calendar|season|rota|roster|order|exam|essay|grant|blog|podcast|committee|client|team|department|office";
+/// Kinds of day that no threshold defines.
+const CALENDARS: &str = "school|holiday|holidays|market|match|race|festival|term|bank|public|odd|even|other|alternate";
 const LONGEST_PURPOSE: usize = 6;
 
 /// Whether it says what to compute, rather than only of what.
@@ -85,6 +87,7 @@ impl<'a> Recogniser<'a> {
                 ":" => is_spaced,
                 "-" | "–" => is_spaced && self.question[..end - phrases[*at].text.len()].ends_with(' '),
                 // "For the report, ...", "I'm writing a story, how ..."
+                "," if self.is(phrases[*at].tokens.end, "we|i|im|need|thanks") => true,
                 "," => {
                     let start = phrases[..*at]
                         .iter()
@@ -116,7 +119,8 @@ impl<'a> Recogniser<'a> {
         });
         let is_strange = own.iter().any(|phrase| self.is_strange(phrase));
         let is_asked_later = phrases[sentence.end..].iter().any(asks);
-        if self.is(first, ASKS_WHETHER) && own[own.len() - 1].text == "?" {
+        let is_vague_how = self.is(first, "how") && own.len() > 1 && self.is_strange(&own[1]);
+        if (self.is(first, ASKS_WHETHER) || is_vague_how) && own[own.len() - 1].text == "?" {
             let is_vague = own.iter().any(|phrase| {
                 matches!(
                     phrase.word(),
@@ -155,7 +159,7 @@ impl<'a> Recogniser<'a> {
             && own
                 .iter()
                 .any(|phrase| asks(phrase) && !matches!(phrase.term, Term::Adjective { .. } | Term::Concept { .. }));
-        self.is(first, STATES)
+        (self.is(first, STATES) || self.is_strange(&own[0]) && own[own.len() - 1].text == "." && own.len() > 3)
             && is_strange
             && !has_number
             && !narrows
@@ -202,8 +206,6 @@ impl<'a> Recogniser<'a> {
             self.written(phrases[frame.start].tokens.start..phrases[frame.end - 1].tokens.end)
         );
         for at in frame.clone() {
-            let follows_preposition =
-                at > 0 && self.is(phrases[at].tokens.start.saturating_sub(1), "in|at|for|of|near");
             let is_compared = (frame.start..at).any(|at| self.is(phrases[at].tokens.end - 1, "than"));
             let phrase = &mut phrases[at];
             let is_kept = match phrase.term.clone() {
@@ -223,7 +225,7 @@ impl<'a> Recogniser<'a> {
                 Term::Time(_) if is_compared => false,
                 Term::Time(_) => rest.iter().all(|other| is_dated(other) != is_dated(phrase)),
                 Term::Unknown => {
-                    follows_preposition && phrase.text.starts_with(char::is_uppercase) && !rest.iter().any(is_place)
+                    at > frame.start && phrase.text.starts_with(char::is_uppercase) && !rest.iter().any(is_place)
                 }
                 Term::Word(Word::Thing(Thing::Night, _)) => !has_subject,
                 _ => is_place(phrase) && !rest.iter().any(is_place),
@@ -236,6 +238,42 @@ impl<'a> Recogniser<'a> {
         phrases[frame.start].corrected = Some(note);
     }
 
+    /// In "beach days (above 25 °C and dry)", the question says what its own word means.
+    fn spend_defined_label(&self, phrases: &mut [Phrase]) {
+        let defines = |at: &usize| {
+            (phrases[*at].text == "(" || phrases[*at].word() == Some(Word::Defined))
+                && phrases[at + 1..]
+                    .iter()
+                    .take(6)
+                    .take_while(|phrase| phrase.text != ")")
+                    .any(|phrase| matches!(phrase.term, Term::Threshold(..)))
+        };
+        let Some(definition) = (0..phrases.len()).find(defines) else { return };
+        let is_counted = |at: &usize| {
+            matches!(
+                phrases[*at].word(),
+                Some(Word::Thing(Thing::Part(Grain::Day | Grain::Hour) | Thing::Night | Thing::Spell, _))
+            )
+        };
+        let Some(thing) = (0..definition).rfind(is_counted) else { return };
+        let is_label = |at: &usize| {
+            let phrase = &phrases[*at];
+            phrase.text == "-"
+                || self.says(phrase, "zero|crossing")
+                || self.is_strange(phrase)
+                    && !self.says(phrase, CALENDARS)
+                    && self.correction(&self.tokens[phrase.tokens.start].text).is_none()
+                    && (*at == 0 || phrase.text.starts_with(char::is_lowercase))
+        };
+        let before = (0..thing).rev().take_while(is_label).take(3);
+        let suits = (thing..definition)
+            .find(|&at| self.says(&phrases[at], "good|suitable|fit|ok") && self.is(phrases[at].tokens.end, "for"));
+        let label: Vec<usize> = before.chain(suits.map(|at| at + 2).filter(is_label)).collect();
+        for at in label {
+            (phrases[at].term, phrases[at].is_reworded) = (Term::Word(Word::Filler), true);
+        }
+    }
+
     pub(super) fn spend_background(&self, phrases: &mut [Phrase]) {
         let sentences = self.sentences(phrases);
         for sentence in sentences.iter().filter(|_| sentences.len() > 1) {
@@ -243,9 +281,33 @@ impl<'a> Recogniser<'a> {
                 self.spend_frame(phrases, sentence.clone());
             }
         }
+        self.spend_defined_label(phrases);
+        // "... on 15 March 2013, when people were stranded" only says what happened then.
+        for at in (1..phrases.len().saturating_sub(1))
+            .filter(|&at| [",", "("].contains(&phrases[at].text) && is_dated(&phrases[at - 1]) == Some(true))
+            .collect::<Vec<_>>()
+        {
+            let remark = at + 1
+                ..(at + 1..phrases.len())
+                    .find(|&end| [",", ")", "?", "."].contains(&phrases[end].text))
+                    .unwrap_or(phrases.len());
+            let is_idle = |phrase: &Phrase| {
+                matches!(phrase.term.role(), None | Some("operation"))
+                    && !self.says(phrase, "only|except|excluding|not|without|how")
+            };
+            let own = &phrases[remark.clone()];
+            if own.iter().any(|phrase| self.is_strange(phrase))
+                && own.iter().all(is_idle)
+                && self.is(own[0].tokens.start, "when|the")
+            {
+                self.spend_frame(phrases, remark);
+            }
+        }
         for at in 0..phrases.len() {
             if let Some(purpose) = self.purpose(phrases, at).filter(|purpose| {
-                purpose.len() > 3 || self.is_strange(&phrases[purpose.end - 1]) || phrases[at + 1].term.role().is_some()
+                !phrases[at + 1].is_reworded && purpose.len() > 3
+                    || self.is_strange(&phrases[purpose.end - 1])
+                    || phrases[at + 1].term.role().is_some()
             }) {
                 self.spend_frame(phrases, purpose);
             }

@@ -30,6 +30,11 @@ use crate::tokens::{Shape, Token};
 use crate::vocabulary::Entry;
 use crate::{Vocabulary, World};
 
+fn has_unknown(phrases: &[Phrase]) -> bool {
+    phrases.iter().any(|phrase| phrase.term == Term::Unknown)
+}
+
+#[derive(Clone)]
 pub(crate) struct Recogniser<'a> {
     question: &'a str,
     tokens: Cow<'a, [Token]>,
@@ -64,20 +69,7 @@ impl<'a> Recogniser<'a> {
 
     pub fn phrases(mut self, is_about_shapes: bool) -> Result<Vec<Phrase<'a>>> {
         self.is_about_shapes = is_about_shapes;
-        let mut phrases = self.pass()?;
-        // Listing a table's series can take a scan, so only those of tables that the question may be about are listed.
-        self.has_condition =
-            phrases.iter().any(|phrase| matches!(phrase.term, Term::Threshold(..) | Term::Concept { .. }));
-        let by_signal = self.tables_with_signals(&phrases);
-        if Rc::make_mut(&mut self.names).list_series(self.world, Some((&phrases, self.vocabulary)), &by_signal)
-            || self.has_condition
-        {
-            phrases = self.pass()?;
-        }
-        let has_unknown = |phrases: &[Phrase]| phrases.iter().any(|phrase| matches!(phrase.term, Term::Unknown));
-        if has_unknown(&phrases) && Rc::make_mut(&mut self.names).list_series(self.world, None, &[]) {
-            phrases = self.pass()?;
-        }
+        let mut phrases = self.with_series()?;
         self.make_plain(&mut phrases);
         if has_unknown(&phrases) {
             if self.find_small_town(&mut phrases) {
@@ -96,11 +88,28 @@ impl<'a> Recogniser<'a> {
         Ok(phrases)
     }
 
+    fn with_series(&mut self) -> Result<Vec<Phrase<'a>>> {
+        let mut phrases = self.pass()?;
+        // Listing a table's series can take a scan, so only those of tables that the question may be about are listed.
+        self.has_condition =
+            phrases.iter().any(|phrase| matches!(phrase.term, Term::Threshold(..) | Term::Concept { .. }));
+        let by_signal = self.tables_with_signals(&phrases);
+        if Rc::make_mut(&mut self.names).list_series(self.world, Some((&phrases, self.vocabulary)), &by_signal)
+            || self.has_condition
+        {
+            phrases = self.pass()?;
+        }
+        if has_unknown(&phrases) && Rc::make_mut(&mut self.names).list_series(self.world, None, &[]) {
+            phrases = self.pass()?;
+        }
+        Ok(phrases)
+    }
+
     /// Leaves only words that the grammar has, or that are not known at all.
     fn make_plain(&self, phrases: &mut Vec<Phrase<'a>>) {
         self.read_signals(phrases);
-        self.spend_background(phrases);
         self.reword(phrases);
+        self.spend_background(phrases);
         self.imply_channels(phrases);
         self.spend_idle(phrases);
         demonyms::read(phrases);
@@ -215,6 +224,9 @@ impl<'a> Recogniser<'a> {
                     && !self.written(at..at + 1).starts_with("ID") =>
             {
                 return (length > 1).then_some((length, Term::Word(Word::Filler)));
+            }
+            Entry::Cover(_) if self.is(at, "cities|towns") && at > 0 && self.is(at - 1, "largest|biggest") => {
+                Term::Word(Word::SortOfPlace(true))
             }
             Entry::Cover(class) => Term::Cover(class),
             Entry::Concept { concept, .. } if concept.index.is_some() => Term::Index(concept),

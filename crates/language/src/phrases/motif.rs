@@ -67,13 +67,21 @@ impl Recogniser<'_> {
         };
         let cues: Vec<(usize, Cue)> = (0..self.tokens.len()).filter_map(|at| Some((at, cue(at)?))).collect();
         // Background, and words that only say something plainer, are no sign.
-        let mut phrases = if cues.is_empty() { Vec::new() } else { self.pass().unwrap_or_default() };
+        let mut plain = self.clone();
+        let mut phrases = if cues.is_empty() { Vec::new() } else { plain.with_series().unwrap_or_default() };
         if !phrases.is_empty() {
-            self.make_plain(&mut phrases);
+            plain.make_plain(&mut phrases);
         }
         let is_left = |at: &usize| {
             phrases.is_empty() || phrases.iter().any(|phrase| phrase.tokens.contains(at) && !phrase.is_reworded)
         };
-        cues.into_iter().filter(|(at, _)| is_left(at)).map(|(_, cue)| cue).max().unwrap_or(Cue::None)
+        cues.into_iter()
+            .filter(|(at, _)| {
+                is_left(at)
+                    && (!moves(&(at + 1).min(self.tokens.len() - 1)) || is_left(&(at + 1).min(self.tokens.len() - 1)))
+            })
+            .map(|(_, cue)| cue)
+            .max()
+            .unwrap_or(Cue::None)
     }
 }

@@ -19,6 +19,9 @@ type Hemisphere = (bool, f64);
 /// Of two namesakes that the data covers, the larger is meant only if it is this many times as populous.
 const CLEAR_LEAD: u64 = 3;
 
+/// Some region is called each of these.
+const COMMON_WORDS: &str = "capital|central|centre|center|northern|southern|eastern|western|coastal|interior|littoral|islands|maritime|plateau|savanna|oriental|national|mountain|mountains|northeast|northwest|southeast|southwest|metropolitan";
+
 fn located(name: String, area: Area) -> Term {
     Term::Name(Box::new(Name { place: Some(Place { name, area }), ..Name::default() }))
 }
@@ -38,7 +41,22 @@ fn spend(phrase: &mut Phrase) {
 impl Recogniser<'_> {
     /// Some town is called nearly any word, so a word is one only if it is written like one, or is well known.
     pub(super) fn namesakes(&self, key: &str, tokens: Range<usize>) -> Vec<(Record<'static>, bool)> {
-        let mut found = gazetteer::named(key);
+        // "South Yorkshire" is not the South and Yorkshire.
+        let is_qualifier = tokens.len() == 1
+            && self.is(
+                tokens.start,
+                "north|south|east|west|northern|southern|eastern|western|central|upper|lower|greater",
+            )
+            && tokens.end < self.tokens.len()
+            && self.written(tokens.end..tokens.end + 1).starts_with(char::is_uppercase);
+        let mut found = if is_qualifier
+            || COMMON_WORDS.split('|').any(|word| word == key)
+                && self.written(tokens.clone()).starts_with(char::is_lowercase)
+        {
+            Vec::new()
+        } else {
+            gazetteer::named(key)
+        };
         // "The valley" is not the capital of Anguilla.
         if tokens.len() == 2
             && self.is(tokens.start, "the")
@@ -54,9 +72,11 @@ impl Recogniser<'_> {
             tokens.start > 0 && self.is(tokens.start - 1, "in|at|for|of|near|around|canton|across|over|and|vs");
         let is_all_known = words()
             .all(|at| self.vocabulary.entry(&self.tokens[at..=at]).is_some() || self.tokens[at].shape != Shape::Word);
+        let all = found.clone();
         found.retain(|namesake @ (record, is_own)| match () {
             () if is_all_known => is_capitalised && is_prominent(namesake),
-            () if is_capitalised && (tokens.start > 0 || *is_own) => true,
+            // The first word has a capital anyway.
+            () if is_capitalised && (tokens.start > 0 || *is_own && self.world.any_covers(&record.area())) => true,
             () => {
                 names::words(record.name).len() == words().count()
                     && (is_prominent(namesake)
@@ -64,6 +84,10 @@ impl Recogniser<'_> {
                         || record.sort != Sort::Town && key.len() > 5)
             }
         });
+        // "tromsø" is the town of that name, before the region that is also called so.
+        if !found.is_empty() && !is_all_known && found.iter().all(|(record, _)| record.sort == Sort::Region) {
+            found.extend(all.into_iter().filter(|(record, is_own)| *is_own && record.sort == Sort::Town));
+        }
         found
     }
 
@@ -109,7 +133,10 @@ impl Recogniser<'_> {
             .find(|(words, _)| self.is(at, words))
             .map(|(_, is_latitude)| is_latitude);
         at += usize::from(named.is_some());
-        let is_between = self.is(at, "between");
+        // The second range of "between 46N and 47N, 7E and 8E" needs no such word.
+        let is_between = self.is(at, "between")
+            || (start.saturating_sub(10)..start)
+                .any(|at| self.is(at, "between") && self.degrees(at + 1).is_some_and(|(.., side)| side.is_some()));
         at += usize::from(self.is(at, "between|from") || named.is_some() && self.is(at, "=|:|of"));
         let (mut end, first, first_side) = self.degrees(at)?;
         let second = (self.is(end, "to|-") || is_between && self.is(end, "and"))
@@ -258,7 +285,8 @@ impl Recogniser<'_> {
                 && region.sort == Sort::Region
                 && town.0.country == region.country
                 && (town.1 || town.0.population >= 50_000)
-                && self.holds(region, &town.0)
+                && ((region.latitude - town.0.latitude).hypot(region.longitude - town.0.longitude) < 0.5
+                    || self.holds(region, &town.0))
         };
         let all = namesakes.clone();
         namesakes.retain(|(region, _)| !all.iter().any(|town| is_city_of(town, region)));
@@ -272,6 +300,15 @@ impl Recogniser<'_> {
         let is_elsewhere = |other: &&(Record, bool)| !self.holds(&best.0, &other.0) && !self.holds(&other.0, &best.0);
         let rivals: Vec<&(Record, bool)> =
             namesakes[at + 1..].iter().take_while(is_close).filter(is_covered).filter(is_elsewhere).collect();
+        // A place's own name wins over another's old or foreign one.
+        let own: Vec<&Record> = std::iter::once(best)
+            .chain(rivals.iter().copied())
+            .filter(|(_, is_own)| *is_own)
+            .map(|(record, _)| record)
+            .collect();
+        if let [only] = own[..] {
+            return Ok(only.clone());
+        }
         if rivals.is_empty() {
             return Ok(best.0.clone());
         }
@@ -310,6 +347,7 @@ impl Recogniser<'_> {
         // "Which region of Greece" and "each Italian region" are not Greece and Italy.
         let is_asked = |word: usize| {
             phrases[word].text.ends_with('s')
+                || word > at && phrases[word].text.starts_with("capital")
                 || phrases[..word.min(at)].last().is_some_and(|before| {
                     matches!(before.term, Term::Word(Word::Each(_) | Word::Extreme(_)) | Term::Adjective { .. })
                         && !before.text.eq_ignore_ascii_case("by")

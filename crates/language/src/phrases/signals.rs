@@ -188,6 +188,23 @@ impl<'a> Recogniser<'a> {
     pub(super) fn imply_channels(&self, phrases: &mut Vec<Phrase<'a>>) {
         self.name_by_word(phrases);
         self.name_by_unit(phrases);
+        // "cpu mem", "highs lows".
+        for at in (1..phrases.len()).rev() {
+            let are_two = |a: &Name, b: &Name| {
+                a.quantity.is_none()
+                    && b.quantity.is_none()
+                    && a.is_subject()
+                    && b.is_subject()
+                    && a.columns != b.columns
+                    && a.columns[0].0 == b.columns[0].0
+                    || a.aspect.zip(b.aspect).is_some_and(|(a, b)| a != b)
+            };
+            if name_of(&phrases[at - 1]).zip(name_of(&phrases[at])).is_some_and(|(a, b)| are_two(a, b))
+                && !phrases.iter().any(|phrase| matches!(phrase.term, Term::Threshold(..)))
+            {
+                phrases.insert(at, phrases[at].implying(Term::Word(Word::And)));
+            }
+        }
         self.name_all(phrases);
         // Readings go missing from all of a table's columns at once.
         if let ([table], false) = (&self.context(phrases)[..], phrases.iter().any(Phrase::is_subject))
@@ -226,7 +243,9 @@ impl<'a> Recogniser<'a> {
                 matches!(phrase.term, Term::Adjective { .. })
                     || name_of(phrase).is_some_and(|name| name.quantity.is_some())
             });
-            if !phrases.iter().any(Phrase::is_subject) && is_judged {
+            if !phrases.iter().any(Phrase::is_subject)
+                && (is_judged || phrases.iter().any(|phrase| phrase.word() == Some(Word::Now)))
+            {
                 phrases[at].term = self.channel(vec![column]);
             } else if phrases.iter().any(is_beside) && !is_described {
                 phrases[at].term = Term::Word(Word::Filler);
@@ -289,7 +308,10 @@ impl<'a> Recogniser<'a> {
         };
         let (datasets, mut tables) = (self.world.datasets(), self.context(phrases));
         if tables.is_empty()
-            && matches!(phrases[at].word(), Some(Word::Thing(Thing::Series, _)))
+            && (phrases[at].text.eq_ignore_ascii_case("sensors")
+                || at > 0
+                    && phrases[at.saturating_sub(2)..at].iter().any(|before| before.text.eq_ignore_ascii_case("all")))
+            && !phrases.iter().any(|phrase| name_of(phrase).is_some_and(Name::is_location))
             && datasets.iter().any(|dataset| dataset.layout != Layout::Long)
         {
             tables.extend((0..datasets.len()).filter(|&at| datasets[at].layout == Layout::Wide));

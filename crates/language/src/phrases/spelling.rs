@@ -28,7 +28,7 @@ fn is_slip(written: &str, known: &str) -> bool {
 }
 
 impl<'a> Recogniser<'a> {
-    fn correction(&self, written: &str) -> Option<String> {
+    pub(super) fn correction(&self, written: &str) -> Option<String> {
         let columns = self
             .world
             .datasets()

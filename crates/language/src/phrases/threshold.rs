@@ -154,8 +154,8 @@ impl Recogniser<'_> {
         let (unit_end, each, plural) = self.duration(unit_at)?;
         let end = self.past(unit_end, Word::InARow);
         let is_spell = |at| matches!(self.word(at), Some((_, Word::Thing(Thing::Spell, _))));
-        let is_of_spell =
-            at >= 2 && (self.is(at - 1, "of") && is_spell(at - 2) || self.is(at - 1, "over|for|within|in|any|lasting"));
+        let is_of_spell = at >= 2
+            && (self.is(at - 1, "of") && is_spell(at - 2) || self.is(at - 1, "over|for|within|in|any|lasting|across"));
         let is_length = !plural || unit_at > at + 1 || end > unit_end || is_spell(end) || is_of_spell || each < DAY;
         is_length.then_some((end - at, Term::Length((count * each as f64) as i64)))
     }

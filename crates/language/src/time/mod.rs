@@ -237,6 +237,11 @@ impl<'a> Parser<'a> {
         let Some((words, is_start, included)) = sides.into_iter().find(|(words, ..)| self.sees(words)) else {
             return self.attempt(Self::range);
         };
+        // The "after" of "2h before vs 2h after the deploy" goes with its "before".
+        let earlier = &self.tokens[start.saturating_sub(5)..start];
+        if self.sees("after") && earlier.windows(2).any(|pair| pair[0].is("before") && pair[1].is("vs|versus|and")) {
+            return Ok(None);
+        }
         self.attempt(|parser| {
             parser.eat(words);
             parser.eat(
@@ -319,7 +324,7 @@ impl<'a> Parser<'a> {
             if parser.eat("now|present day|present|date|right now") {
                 return Ok(Some(Point::Span(parser.now()..parser.now() + SECOND)));
             }
-            if let Some(point) = parser.point(false)? {
+            if let Some(point) = parser.point(matches!(first, Point::Yearly(_)))? {
                 return Ok(Some(point));
             }
             let day = need!(parser.bare_day());

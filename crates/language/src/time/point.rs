@@ -177,6 +177,16 @@ impl Point {
                     _ => return None,
                 }
             }
+            (Point::Yearly(first), Point::Span(last)) => {
+                let year = year_of(last.end - 1);
+                Point::Span(
+                    [year, year - 1]
+                        .into_iter()
+                        .filter_map(|year| first.in_year(year))
+                        .find(|span| span.start < last.end)?
+                        .start..last.end,
+                )
+            }
             (first, Point::Yearly(last)) => {
                 let start = first.span()?.start;
                 let year = year_of(start);
@@ -453,7 +463,8 @@ impl Parser<'_> {
             () if (3600..13 * 3600).contains(&second) && self.eat("pm|p . m .|p . m") => {
                 second % (12 * 3600) + 12 * 3600
             }
-            () if self.eat("o ' clock|oclock") || !is_hour => second,
+            () if self.eat("o ' clock|oclock") || !is_hour || self.sees("this morning") => second,
+            () if second < 12 * 3600 && self.sees("this afternoon|this evening") => second + 12 * 3600,
             () => return Ok(None),
         };
         if second > 86_400 {

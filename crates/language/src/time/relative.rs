@@ -86,7 +86,8 @@ impl Parser<'_> {
             let count = if self.eat("a|an") { 1 } else { need!(self.next(count)) };
             let (grain, microseconds, months) = need!(self.unit());
             need!(self.eat("ago").then_some(()));
-            let grain = grain.unwrap_or(Grain::Minutes(1));
+            // "A week ago" is a day, though "a year ago" is a year.
+            let grain = grain.map_or(Grain::Minutes(1), |grain| if grain == Grain::Week { Grain::Day } else { grain });
             return Ok(
                 earlier(self.now(), count * microseconds, count * months).map(|time| Point::Span(grain.span(time)))
             );
@@ -120,8 +121,14 @@ impl Parser<'_> {
             // "The previous year" is the one before another that the question names.
             need!((count.is_some() || !self.tokens[self.at - 2].is("previous")).then_some(()));
             // "The last day with frost" and "the last year when" ask which.
-            let asks_which =
-                count.is_none() && !is_past && (grain == Some(Grain::Day) || follows_the && self.has_condition);
+            let is_period = self.at >= 4
+                && self.tokens[self.at - 4].is("in|over|during|within|for")
+                && grain != Some(Grain::Year)
+                && !self.sees("with|when|that|of");
+            let asks_which = count.is_none()
+                && !is_past
+                && !is_period
+                && (grain == Some(Grain::Day) || follows_the && self.has_condition);
             need!((!asks_which).then_some(()));
             return Ok(match (count, grain) {
                 (count, Some(grain)) if is_whole => {
@@ -140,6 +147,12 @@ impl Parser<'_> {
             });
         }
         Ok(match need!(self.point(false)?) {
+            // "Previous Aprils" are all the others.
+            Point::Yearly(_)
+                if self.tokens[self.at - 1].text.ends_with('s') && !self.tokens[self.at - 1].text.ends_with("mas") =>
+            {
+                None
+            }
             Point::Yearly(period) => self.latest(&period, true).map(Point::Span),
             Point::Repeating(period @ Period::Weekdays(_)) if !self.sees("of|in") => {
                 let today = Grain::Day.floor(self.now());

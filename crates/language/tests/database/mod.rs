@@ -215,6 +215,10 @@ impl World for Database {
         Some(month_start(2003, 8)).max(self.covers_europe.then(|| plan.sides[0].series().period().hull().start))
     }
 
+    fn value_of(&self, _: &Plan) -> Option<f64> {
+        Some(12.5)
+    }
+
     fn now(&self, _: Option<&str>) -> Time {
         month_start(2021, 5) + 11 * DAY + 10 * HOUR
     }

@@ -49,7 +49,8 @@ impl Grounding<'_> {
             }
             Step::Trend { least_squares } => {
                 timeline(input)?;
-                let trend = Rows::Trend { of: Box::new(rows.complete()), least_squares: *least_squares };
+                let trend =
+                    Rows::Trend { of: Box::new(rows.complete()), least_squares: *least_squares, per: Grain::Decade };
                 (trend, Grouping { each_series: input.each_series, ..Grouping::default() })
             }
             Step::Position { date, order } => {

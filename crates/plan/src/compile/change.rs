@@ -1,6 +1,6 @@
 //! Rows that are made from two sets of rows, or from one set across time.
 
-use sonde_series::calendar::{Grain, Time};
+use sonde_series::calendar::{Grain, SECOND, Time};
 use sonde_series::measures::{Measure, Order, Per, Statistic};
 
 use super::Compiler;
@@ -50,6 +50,7 @@ impl Compiler {
         let (rows, per) = (self.rows(of), of.meaning().by.per);
         let step = match (lag, per) {
             (Grain::Year | Grain::YearFrom(_), Some(Grain::Week)) => "52 weeks".into(),
+            (Grain::Minutes(count), _) => format!("{count} minutes"),
             (Grain::Season | Grain::Quarter, _) => "3 months".into(),
             _ => format!("1 {}", lag.noun()),
         };
@@ -90,12 +91,18 @@ impl Compiler {
         Findings::new(self.step("unbroken", format!("SELECT * FROM {moved} WHERE parts >= {least}")), &order)
     }
 
-    pub(super) fn trend(&mut self, of: &Rows, least_squares: bool) -> Findings {
+    pub(super) fn trend(&mut self, of: &Rows, least_squares: bool, per: Grain) -> Findings {
         let by = Grouping { each_series: of.meaning().by.each_series, ..Grouping::default() };
         let input = self.rows(of).name;
         // Years count whole, so that leap years do not tilt the slope.
         let years = "extract(year FROM part) + (extract(month FROM part) - 1) / 12 + (extract(epoch FROM part - date_trunc('month', part))) / 31557600";
-        let fit = format!("sonde.trend(array_agg(({years})::float8 / 10), array_agg(value), {least_squares})");
+        let time = match per {
+            Grain::Decade => format!("({years})::float8 / 10"),
+            Grain::Year => format!("({years})::float8"),
+            Grain::Month => format!("({years})::float8 * 12"),
+            _ => format!("extract(epoch FROM part)::float8 / {}", per.longest() / SECOND),
+        };
+        let fit = format!("sonde.trend(array_agg({time}), array_agg(value), {least_squares})");
         let fitted =
             self.summarised(&input, "NULL::float8", &format!(", {fit} AS fit"), by, &format!("count(*) >= {FEWEST}"));
         let fitted = self.step("fitted", fitted);

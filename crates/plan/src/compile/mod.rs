@@ -2,10 +2,11 @@
 
 mod amounts;
 mod answer;
-mod bands;
+
 mod cells;
 mod change;
 mod episodes;
+mod pairs;
 mod readings;
 mod rows;
 mod series;

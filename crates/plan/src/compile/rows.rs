@@ -104,7 +104,7 @@ impl Compiler {
             }
             Rows::Anomaly { of, baseline, relative, of_normal } => self.anomaly(of, baseline, *relative, *of_normal),
             Rows::Change { of, lag, since, relative } => self.change(of, *lag, *since, *relative),
-            Rows::Trend { of, least_squares } => self.trend(of, *least_squares),
+            Rows::Trend { of, least_squares, per } => self.trend(of, *least_squares, *per),
             Rows::Moving { of, parts, adds_up } => self.moving(of, *parts, *adds_up),
             Rows::Correlation { of, with, by, is_gradient } => self.correlation(of, with, *by, *is_gradient),
             Rows::Position { of, order, at } => self.position(of, *order, *at),
@@ -115,6 +115,7 @@ impl Compiler {
                     format!("{}\nFROM {}", finding("", &[("value", "round(value / coverage - value)")]), input.name);
                 Findings::new(self.step("missing", query), &input.order)
             }
+            Rows::BestLag { of, with, most } => self.best_lag(of, with, *most),
             Rows::Since { of, now } => self.since(of, *now),
             Rows::Peaks { of, order } => self.peaks(of, *order),
         }

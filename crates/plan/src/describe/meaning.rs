@@ -159,6 +159,17 @@ impl Rows {
                 Meaning { kind, words, by: *by, is_dated, is_timeless: false, names_class: false }
             }
             Rows::Complete { of } | Rows::Rank { of, .. } | Rows::Peaks { of, .. } => of.meaning(),
+            Rows::BestLag { of, with, most } => {
+                let (follower, each) = (with.series(), of.series().cadence().map_or(0, Cadence::length));
+                let words = format!(
+                    "best-correlated lag, up to {}, of {}{} behind {}",
+                    duration_in_words(*most as i64 * each),
+                    follower.words(),
+                    follower.place_words(),
+                    of.series().words()
+                );
+                Meaning { kind: quantity_in("hours"), words, is_dated: false, ..of.meaning() }
+            }
             Rows::Missing { of } => Meaning { kind: Kind::Count(Noun::regular("missing reading")), ..of.meaning() },
             Rows::Since { of, .. } => Meaning {
                 kind: of.series().length(),
@@ -264,12 +275,13 @@ impl Rows {
             Rows::Anomaly { of, baseline, relative, .. } => of
                 .meaning()
                 .changed(*relative, |what| format!("anomaly of {what} against {}", baseline.series().period())),
-            Rows::Change { of, lag, relative, .. } => {
-                of.meaning().changed(*relative, |what| format!("change of {what} from the {} before", lag.noun()))
-            }
-            Rows::Trend { of, .. } => {
+            Rows::Change { of, lag, relative, .. } => of.meaning().changed(*relative, |what| match lag {
+                Grain::Minutes(2..) => format!("change of {what} from {lag} before"),
+                _ => format!("change of {what} from the {} before", lag.noun()),
+            }),
+            Rows::Trend { of, per, .. } => {
                 let inner = of.meaning();
-                let unit = format!("{} per decade", inner.kind.unit().unwrap_or_default());
+                let unit = format!("{} per {per}", inner.kind.unit().unwrap_or_default());
                 let by = Grouping { each_series: inner.by.each_series, ..Grouping::default() };
                 Meaning {
                     kind: quantity_in(unit.trim_start()),

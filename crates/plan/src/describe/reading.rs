@@ -95,6 +95,7 @@ impl Rows {
             | Rows::Missing { of }
             | Rows::Peaks { of, .. }
             | Rows::Banded { of, .. }
+            | Rows::BestLag { of, .. }
             | Rows::Correlation { of, .. } => of.rules(rules),
             Rows::Aggregate { of, statistic, .. } => {
                 of.rules(rules);
@@ -103,7 +104,7 @@ impl Rows {
                         .then(|| "found for each cell, then averaged over the area".into()),
                 );
             }
-            Rows::Trend { of, least_squares } => {
+            Rows::Trend { of, least_squares, .. } => {
                 of.rules(rules);
                 rules.push(format!(
                     "{} slope, with the Mann-Kendall p-value",

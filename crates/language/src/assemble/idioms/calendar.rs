@@ -8,7 +8,7 @@ use crate::lexicon::{Thing, Word};
 use crate::phrases::Term;
 use crate::time::TimePhrase;
 use sonde_ground::ontology::Index;
-use sonde_series::calendar::{DAY, Grain, Period, Time, year_of};
+use sonde_series::calendar::{DAY, Grain, Period, SECOND, Time, year_of};
 
 /// "The last spring frost" is the last frost of spring, not a frost of last spring.
 pub(super) fn last_of_season(words: &mut Words, at: usize) -> Option<()> {
@@ -51,7 +51,15 @@ pub(super) fn season_by_its_months(words: &mut Words, at: usize) -> Option<()> {
             && is_season(other)
             && !(other..at).any(|at| matches!(words.word(at), Some(Word::Against | Word::Than)))
         {
-            changes.push((other, if matches!(time.items[0], Period::Span { .. }) { last_year() } else { None }));
+            let years = || Some((Grain::Year.floor(hull.start + 91 * DAY)..Grain::Year.ceil(hull.end - 1)).into());
+            changes.push((
+                other,
+                match time.items[0] {
+                    Period::Span { .. } => last_year(),
+                    Period::All(_) => years(),
+                    _ => None,
+                },
+            ));
         } else if wraps
             && words.0[other].text.contains('/')
             && (Grain::Year.longest() + DAY..=2 * Grain::Year.longest()).contains(&(hull.end - hull.start))
@@ -60,6 +68,9 @@ pub(super) fn season_by_its_months(words: &mut Words, at: usize) -> Option<()> {
         }
     }
     for (other, period) in changes {
+        if matches!(words.term(other), Some(Term::Time(time)) if time.each) {
+            words.push(Word::PartByPart(Grain::Year));
+        }
         words.set(other, period.map_or(Term::Word(Word::Filler), |period| Term::Time(TimePhrase::of(period))));
     }
     None
@@ -232,4 +243,28 @@ pub(super) fn as_far_as_now(words: &mut Words, at: usize, now: Time) -> Option<(
         start + now + 1 - own.start
     };
     (end > start).then(|| words.set(other, Term::Time(TimePhrase::of((start..end).into()))))
+}
+
+/// "This winter against the one before".
+pub(super) fn the_one_before(words: &mut Words, at: usize) -> Option<()> {
+    (words.word(at)? == Word::Previous).then_some(())?;
+    let (own, time) = words.times().into_iter().rfind(|(own, time)| *own < at && time.is_dated())?;
+    let (span, period) = (time.items[0].hull(), time.items[0].clone());
+    let is_named = |word: &str| words.0[own].text.to_lowercase().contains(word);
+    let earlier = match () {
+        () if is_named("month") && Grain::Month.span(span.start) == span => shifted(&period, Grain::Month),
+        () if is_named("weekend") => shifted(&period, Grain::Week),
+        () if is_named("night") => shifted(&period, Grain::Day),
+        () if Grain::Month.floor(span.start) == span.start
+            && Grain::Month.floor(span.end) == span.end
+            && span.end - span.start <= Grain::Year.longest()
+            && !is_named("quarter") =>
+        {
+            shifted(&period, Grain::Year)
+        }
+        () if span.end - span.start > 80 * DAY => return None,
+        () => (2 * span.start - span.end / SECOND * SECOND..span.start).into(),
+    };
+    words.set(at, Term::Time(TimePhrase::of(earlier)));
+    Some(())
 }

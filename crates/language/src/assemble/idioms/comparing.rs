@@ -133,6 +133,13 @@ pub(super) fn normal_alone(words: &mut Words, at: usize) -> Option<()> {
             words.set(thirty, Term::Time(TimePhrase::of((month_start(1991, 1)..month_start(2021, 1)).into())));
         }
     }
+    // "Is the pressure normal?"
+    if words.is_text(0, "is|was|are|were")
+        && words.0[..at].iter().any(Phrase::is_subject)
+        && words.is_text(at, "normal|usual")
+    {
+        return None;
+    }
     stands_alone.then(|| words.set(at, Term::Word(MEAN)))
 }
 

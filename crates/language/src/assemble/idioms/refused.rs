@@ -63,7 +63,7 @@ pub(super) fn running_sum(words: &mut Words, at: usize) -> Option<()> {
         .then(|| words.set(at, Term::Unknown))
 }
 
-/// "More than 50 mm within two days" is a sum, not a spell, and no plan counts those.
+/// "More than 50 mm within two days" is a sum, not a spell. Such sums overlap, so they are listed but not counted.
 pub(super) fn sum_over_days(words: &mut Words, at: usize) -> Option<()> {
     let is_rain = |term: &Term| matches!(term, Term::Threshold(limits, _) if matches!(&limits[0].unit, Some(WrittenUnit::Known(unit)) if unit.symbol() == "mm"));
     let is_length = matches!(*words.term(at)?, Term::Length(length) if length > DAY);
@@ -72,6 +72,7 @@ pub(super) fn sum_over_days(words: &mut Words, at: usize) -> Option<()> {
         || words.0.get(at + 1).is_some_and(is_amount);
     (is_length
         && is_summed
+        && !crate::assemble::moving::is_total_within(words, at)
         && words.any(is_rain)
         && !words.0[at].text.contains("consecutive")
         && !words.0[at].text.contains("row"))
@@ -86,4 +87,12 @@ pub(super) fn years_warmer_than(words: &mut Words, at: usize) -> Option<()> {
     let is_against_place = words.position(Word::Than).and_then(|than| words.after(than)).is_some_and(is_place);
     (is_asked && is_against_place && !words.any(|term| matches!(term, Term::Threshold(..) | Term::Concept { .. })))
         .then(|| words.set(at, Term::Unknown))
+}
+
+/// "The trend of the trend" is not the trend.
+pub(super) fn said_of_itself(words: &mut Words, at: usize) -> Option<()> {
+    let word =
+        words.word(at).filter(|word| matches!(word, Word::Trend | Word::Change | Word::Anomaly | Word::Correlation))?;
+    let next = words.after(at).filter(|&next| words.word(next) == Some(word) && words.is_text(at + 1, "of|in"))?;
+    words.0[next].text.eq_ignore_ascii_case(words.0[at].text).then(|| words.set(at, Term::Unknown))
 }

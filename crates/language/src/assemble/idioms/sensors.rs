@@ -1,10 +1,11 @@
 //! Idioms of readings that come every few minutes, from several hosts or gauges.
 
-use sonde_series::calendar::{ALL_TIME, DAY, Grain, Period, Span};
+use sonde_series::calendar::{DAY, Grain, Period};
 
 use sonde_series::measures::Statistic;
 
 use super::is_superlative;
+use crate::assemble::change::shifted;
 use crate::assemble::words::Words;
 use crate::lexicon::{Thing, Word};
 use crate::phrases::{Limit, Term};
@@ -36,9 +37,23 @@ pub(super) fn previous_period(words: &mut Words, at: usize) -> Option<()> {
     let Term::Time(time) = words.term(at)? else { return None };
     let is_previous = words.0[at].text.to_lowercase().starts_with("previous") || words.is_text(at + 1, "before");
     let span = time.items[0].hull();
-    (is_previous && words.times().iter().any(|(other, earlier)| *other < at && earlier.items[0].hull() == span))
-        .then_some(())?;
-    words.set(at, Term::Time(TimePhrase::of(Period::from(2 * span.start - span.end + 1..span.start))));
+    // "This January against last January".
+    let is_last = words.0[at].text.to_lowercase().starts_with("last") && span.end - span.start > 27 * DAY;
+    ((is_previous || is_last)
+        && words.times().iter().any(|(other, earlier)| {
+            *other != at
+                && earlier.items[0].hull() == span
+                && if is_previous { *other < at } else { words.0[*other].text.to_lowercase().starts_with("this") }
+        }))
+    .then_some(())?;
+    words.set(
+        at,
+        Term::Time(TimePhrase::of(if is_previous {
+            Period::from(2 * span.start - span.end + 1..span.start)
+        } else {
+            shifted(&span.into(), Grain::Year)
+        })),
+    );
     Some(())
 }
 
@@ -63,30 +78,6 @@ pub(super) fn all_of_them(words: &mut Words, at: usize) -> Option<()> {
         || words.0.iter().any(|phrase| phrase.word() == Some(Word::Statistic(Statistic::Total)));
     let is_each = words.is_text(lead, "at|on|for") && !is_pooled || words.word(lead) == Some(Word::Comparison);
     is_each.then(|| words.set(all, Term::Word(Word::Each(true))))
-}
-
-/// "The two hours before and after 16:00 yesterday".
-pub(super) fn before_and_after(words: &mut Words, at: usize) -> Option<()> {
-    (words.word(at)? == Word::Around).then_some(())?;
-    let dated: Vec<(usize, Span)> = words
-        .times()
-        .into_iter()
-        .filter(|(_, time)| time.is_dated())
-        .map(|(at, time)| (at, time.items[0].hull()))
-        .collect();
-    let [(time, event)] = &dated[..] else { return None };
-    let length =
-        words.0.iter().find_map(|phrase| if let Term::Length(length) = phrase.term { Some(length) } else { None });
-    let is_moment = event.end - event.start < DAY;
-    // Without a length, a moment divides its day, and a date all the data.
-    let whole = length.map_or(if is_moment { Grain::Day.span(event.start) } else { ALL_TIME }, |length| {
-        event.start - length..event.start + length
-    });
-    words.spend_all(|term| matches!(term, Term::Length(_)));
-    let items = vec![(whole.start..event.start).into(), (event.start..whole.end).into()];
-    words.set(*time, Term::Time(TimePhrase { items, ..TimePhrase::default() }));
-    words.set(at, Term::Word(Word::Comparison));
-    Some(())
 }
 
 /// "When the flow is above 300, against the rest of the time".

@@ -178,14 +178,17 @@ pub(super) fn days_with(words: &mut Words, at: usize, vocabulary: &Vocabulary) -
                         | Word::HowOften
                         | Word::Longest(_)
                         | Word::Since
+                        | Word::InARow
                 )
         )
     });
-    let is_introduced = words.is_text(at.checked_sub(1)?, "it|with|without|no|had|have|any");
+    let is_introduced =
+        words.is_text(at.checked_sub(1)?, "it|with|without|no|had|have|any") || words.is_text(at, "rained|raining");
     let is_judged = words.any(|term| matches!(term, Term::Threshold(..)))
         || words.is_text(at + 1, "data|readings|values|measurements|records");
     (has_days && is_introduced && !is_judged).then_some(())?;
-    let label = format!("{} day", words.0[at].text.trim_end_matches("ed").trim_end_matches("fall"));
+    let label =
+        format!("{} day", words.0[at].text.trim_end_matches("ed").trim_end_matches("ing").trim_end_matches("fall"));
     let (2, Entry::Concept { concept, .. }) = vocabulary.entry(&tokens(&label))? else { return None };
     (name.quantity.as_ref() == Some(&concept.variable.quantity))
         .then(|| words.set(at, Term::Concept { concept: concept.clone(), as_spell: false, plural: false }))

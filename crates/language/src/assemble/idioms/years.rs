@@ -6,7 +6,7 @@ use crate::assemble::words::Words;
 use crate::lexicon::{Thing, Word};
 use crate::phrases::Term;
 use crate::time::TimePhrase;
-use sonde_series::calendar::{Grain, Period, month_start, year_of};
+use sonde_series::calendar::{ALL_TIME, Grain, Period, month_start, year_of};
 
 /// "Is it rising?", with no threshold to rise above, asks for the trend.
 pub(super) fn rising(words: &mut Words, at: usize) -> Option<()> {
@@ -25,10 +25,17 @@ pub(super) fn rising(words: &mut Words, at: usize) -> Option<()> {
     let is_snow = !up
         && words.0.iter().any(|phrase| phrase.text.to_lowercase().starts_with("snow"))
         && words.0[at].text.starts_with('f');
-    let is_asked = words.is_text(at, "rising|falling|dropping|risen|fallen")
+    let is_of_sensor =
+        words.any(|term| matches!(term, Term::Name(name) if name.is_subject() && name.quantity.is_none()));
+    let is_asked = words.is_text(at, "rising|falling|dropping|risen|fallen|climbing")
         || (0..at).any(|at| words.is_text(at, "did|does|do|has|have"));
-    (is_plain && is_asked && !may_be_rain && !is_snow && hull.end - hull.start > 3 * Grain::Year.longest())
-        .then(|| words.set(at, Term::Word(Word::Trend)))
+    (is_plain
+        && is_asked
+        && !may_be_rain
+        && !is_snow
+        && (hull.end - hull.start > 3 * Grain::Year.longest()
+            || is_of_sensor && words.is_text(at, "rising|falling|dropping|climbing")))
+    .then(|| words.set(at, Term::Word(Word::Trend)))
 }
 
 /// "Where did it increase the most from 1991-2000 to 2011-2020?" ranks the cells by their anomaly.
@@ -160,6 +167,18 @@ pub(super) fn whole_years(words: &mut Words, at: usize) -> Option<()> {
     let whole =
         TimePhrase { items: vec![(Grain::Year.floor(span.start)..Grain::Year.floor(span.end)).into()], ..time.clone() };
     let is_about_the_latest = words.times().iter().any(|(other, time)| *other != at && time.is_dated());
-    (is_rolling && is_yearly && !is_about_the_latest && words.0[at].text.contains(['y', 'c']))
-        .then(|| words.set(at, Term::Time(whole)))
+    (is_rolling && is_yearly && !is_about_the_latest).then(|| words.set(at, Term::Time(whole)))
+}
+
+/// "For every year from 2010" goes on from there.
+pub(super) fn onwards(words: &mut Words, at: usize) -> Option<()> {
+    let Term::Time(time) = words.term(at)? else { return None };
+    let [Period::Span { from, until }] = time.items[..] else { return None };
+    let is_yearly = words.has(Word::Periodic(Grain::Year))
+        || words.has(Word::PartByPart(Grain::Year))
+        || words.grouping(|thing| thing == Thing::Part(Grain::Year)).is_some();
+    let is_one = words.0[at].text.to_lowercase().starts_with("from")
+        && Grain::Year.span(from) == (from..until)
+        && words.times().iter().filter(|(_, time)| time.is_dated()).count() == 1;
+    (is_yearly && is_one).then(|| words.set(at, Term::Time(TimePhrase::of((from..ALL_TIME.end).into()))))
 }

@@ -54,7 +54,7 @@ impl<'a> Planner<'a> {
         {
             return Ok((vec![words], Relation::Listed));
         }
-        if words.spend_word(Word::Lag) {
+        if !words.has(Word::Correlation) && words.spend_word(Word::Lag) {
             return lag(&words);
         }
         let is_comparative = words
@@ -115,9 +115,12 @@ impl<'a> Planner<'a> {
         }
         let is_about_places = sides.len() > 1 && asks_which;
         let compares_times = sides.len() == 1 && (compares || asks_which && is_comparative);
+        // "Compare 1991-2005 and 2006-2020 for Austria and Poland".
+        let lists_periods =
+            compares && sides[0].times().iter().any(|(_, time)| time.is_dated() && time.items.len() > 1);
         sides = sides
             .iter()
-            .flat_map(|side| times(side, compares_times).unwrap_or(vec![side.clone()]))
+            .flat_map(|side| times(side, compares_times || lists_periods).unwrap_or(vec![side.clone()]))
             .take(MOST_SIDES + 1)
             .collect();
         if sides.len() == 1 {
@@ -148,7 +151,7 @@ impl<'a> Planner<'a> {
             },
             _ => Relation::Listed,
         };
-        if compares_times {
+        if compares_times || lists_periods {
             sides.iter_mut().for_each(usual_year);
         }
         for side in sides.iter_mut().filter(|_| relative) {

@@ -20,18 +20,47 @@ const SOME: usize = 10;
 /// More than any continent has countries.
 const MOST_TERRITORIES: usize = 100;
 
+/// The gazetteer does not say which towns are capitals. These are Europe's, as it spells them.
+const CAPITALS: &str = "AL:Tirana AT:Vienna BA:Sarajevo BE:Brussels BG:Sofia BY:Minsk CH:Bern CY:Nicosia CZ:Prague DE:Berlin DK:Copenhagen \
+    EE:Tallinn ES:Madrid FI:Helsinki FR:Paris GB:London GR:Athens HR:Zagreb HU:Budapest IE:Dublin IS:Reykjavík IT:Rome \
+    LT:Vilnius LU:Luxembourg LV:Riga MD:Chisinau ME:Podgorica MK:Skopje NL:Amsterdam NO:Oslo PL:Warsaw PT:Lisbon \
+    RO:Bucharest RS:Belgrade RU:Moscow SE:Stockholm SI:Ljubljana SK:Bratislava UA:Kyiv XK:Pristina";
+
+#[derive(Clone, Copy, PartialEq)]
+enum Among {
+    Countries,
+    Regions,
+    /// The smallest parts of a country that there are.
+    Provinces,
+    Capitals,
+    /// So many of the most populous.
+    Cities(usize),
+}
+
+fn is_capital(record: &Record) -> bool {
+    CAPITALS.split(' ').any(|capital| capital.split_once(':') == Some((record.country, record.name)))
+}
+
 impl<'a> Planner<'a> {
-    fn territories(&self, sort: Sort, within: Option<&Place>) -> Result<Vec<Place>> {
+    fn territories(&self, among: Among, within: Option<&Place>) -> Result<Vec<Place>> {
         let outline = within.map(|place| self.world.outline(&place.area)).transpose()?;
+        let sort = match among {
+            Among::Countries => Sort::Country,
+            Among::Regions | Among::Provinces => Sort::Region,
+            _ => Sort::Town,
+        };
         let is_within = |record: &&Record| {
             let centre = Cell::new(record.latitude.into(), record.longitude.into());
             record.sort == sort
+                && (among != Among::Capitals || is_capital(record))
                 && (sort != Sort::Country || !record.country.is_empty())
                 && outline.as_ref().is_none_or(|outline| centre.is_some_and(|centre| outline.contains(centre)))
         };
-        let all: Vec<&Record> = gazetteer::territories().iter().filter(is_within).collect();
+        let mut all: Vec<&Record> = gazetteer::territories().iter().filter(is_within).collect();
+        all.sort_by_key(|record| std::cmp::Reverse(record.population));
+        let most = if let Among::Cities(count) = among { count } else { usize::MAX };
         // Where provinces make up regions, the regions are meant.
-        let is_part = |part: &Record| {
+        let is_in_another = |part: &Record| {
             all.iter().any(|whole| {
                 whole.outlines.len() > part.outlines.len()
                     && part.outlines.iter().all(|outline| whole.outlines.contains(outline))
@@ -39,10 +68,14 @@ impl<'a> Planner<'a> {
         };
         let mut places: Vec<Place> = all
             .iter()
-            .filter(|record| !is_part(record))
+            .filter(|record| match among {
+                Among::Regions => !is_in_another(record),
+                Among::Provinces => record.outlines.len() == 1,
+                _ => true,
+            })
             .map(|record| Place { name: record.name.into(), area: record.area() })
             .filter(|place| self.world.any_covers(&place.area))
-            .take(MOST_TERRITORIES + 1)
+            .take(most.min(MOST_TERRITORIES + 1))
             .collect();
         places.sort_by(|a, b| a.name.cmp(&b.name));
         places.dedup_by(|a, b| a.name == b.name);
@@ -73,19 +106,45 @@ impl<'a> Planner<'a> {
         if places.len() > 1 || !plural && !is_asked {
             return Ok(None);
         }
-        let is_country = words.is_text(at, "country|countries|nation|nations");
-        if words.word(at) == Some(Word::SortOfPlace(true))
-            || !is_country && places.is_empty()
-            || words.before(at).is_some_and(|before| matches!(words.word(before), Some(Word::HowMany | Word::Share)))
-        {
-            return Err(words.misfit(at, "Name the places, or ask which country or which cell."));
-        }
         let mut words = words.clone();
+        let largest = (at.saturating_sub(2)..at).find(|&at| words.is_text(at, "largest|biggest"));
+        let count = largest.and_then(|largest| {
+            if let Term::Number(count) = words.term(largest.checked_sub(1)?)? {
+                Some((largest, *count as usize))
+            } else {
+                None
+            }
+        });
+        let is_in_europe = places.first().is_none_or(|at| words.is_text(at[0], "europe"));
+        let among = match count {
+            _ if words
+                .before(at)
+                .is_some_and(|before| matches!(words.word(before), Some(Word::HowMany | Word::Share))) =>
+            {
+                None
+            }
+            _ if words.is_text(at, "country|countries|nation|nations") => Some(Among::Countries),
+            _ if words.0[at].text.to_lowercase().starts_with("capital") => is_in_europe.then_some(Among::Capitals),
+            Some((largest, count)) if words.word(at) == Some(Word::SortOfPlace(true)) => {
+                (largest - 1..=largest).for_each(|at| words.spend(at));
+                Some(Among::Cities(count))
+            }
+            _ => (words.word(at) == Some(Word::SortOfPlace(false)) && !places.is_empty()).then_some(
+                if words.is_text(at, "county|counties|province|provinces|department|departments|district|districts") {
+                    Among::Provinces
+                } else {
+                    Among::Regions
+                },
+            ),
+        };
+        let among = among.ok_or_else(|| {
+            words.misfit(at, "Name the places, or ask among countries, capitals or the 10 largest cities.")
+        })?;
         let within = places
             .first()
             .and_then(|at| if let Term::Name(name) = words.term(at[0])? { name.place.clone() } else { None });
         places.iter().for_each(|at| words.spend(at[0]));
-        let territories = self.territories(if is_country { Sort::Country } else { Sort::Region }, within.as_ref())?;
+        let territories = self.territories(among, within.as_ref())?;
         words
             .before(at)
             .filter(|&each| matches!(words.word(each), Some(Word::Each(_))))

@@ -1,6 +1,6 @@
 //! The kinds of phrase that a rule can name.
 
-use sonde_series::calendar::{DAY, Grain, Period};
+use sonde_series::calendar::{ALL_TIME, DAY, Grain, Period};
 use sonde_series::measures::Statistic;
 
 use crate::lexicon::{Thing, Word};
@@ -71,11 +71,14 @@ const KINDS: &[(&str, Test)] = &[
     ("LASTING", term!(Term::Lasting(_))),
     ("TIME", term!(Term::Time(_))),
     ("DATE", |phrase| time(phrase, TimePhrase::is_dated)),
+    ("FEWYEARS", |phrase| time(phrase, |time| lasts_at_most(time, 3600 * DAY) || time.items[0].hull().end == ALL_TIME.end && time.is_dated())),
+    ("YEARS", |phrase| time(phrase, |time| time.is_dated() && !lasts_at_most(time, 366 * DAY))),
     ("ONEYEAR", |phrase| time(phrase, |time| lasts_at_most(time, 366 * DAY))),
     ("ONEMONTH", |phrase| time(phrase, |time| lasts_at_most(time, 31 * DAY))),
     ("SEASON", |phrase| time(phrase, |time| matches!(time.items[0], Period::Days(..)))),
     ("SEASONS", |phrase| time(phrase, |time| matches!(time.items[0], Period::Days(..))) && phrase.text.ends_with('s')),
     ("CLOCK", |phrase| time(phrase, |time| time.items[0].has_clock())),
+    ("BRIEF", |phrase| time(phrase, |time| time.items[0].has_clock() || lasts_at_most(time, DAY / 2))),
     ("PART", word!(Word::Thing(Thing::Part(_) | Thing::Minute | Thing::Night, false))),
     ("PARTS", word!(Word::Thing(Thing::Part(_) | Thing::Minute | Thing::Night, true))),
     ("YEARLY", word!(Word::Periodic(Grain::Year) | Word::PartByPart(Grain::Year) | Word::Thing(Thing::Part(Grain::Year | Grain::Decade), _))),
@@ -86,6 +89,7 @@ const KINDS: &[(&str, Test)] = &[
     ("TREND", word!(Word::Trend | Word::Warming | Word::Evolution | Word::Change)),
     ("CORRELATION", word!(Word::Correlation)),
     ("NOW", word!(Word::Now)),
+    ("PROPER", |phrase| phrase.text.starts_with(char::is_uppercase) && (phrase.term == Term::Unknown || name(phrase, |name| !name.namesakes.is_empty()))),
     ("SHAPE", word!(Word::Motif(_))),
 ];
 

@@ -238,7 +238,12 @@ impl<'a> Recogniser<'a> {
     fn replaced(&self, rule: &Rule, phrases: &[Phrase<'a>], matched: &[Range<usize>]) -> Option<Vec<Phrase<'a>>> {
         let whole = &phrases[matched[0].start..matched[matched.len() - 1].end];
         let (first, last) = (whole.first()?, whole.last()?);
-        let stand_in = |term, text| Phrase { text, is_reworded: true, ..first.implying(term) };
+        let stand_in = |term, text| Phrase {
+            text,
+            tokens: first.tokens.start..last.tokens.end.max(first.tokens.end),
+            is_reworded: true,
+            ..first.implying(term)
+        };
         let mut replaced = Vec::new();
         for piece in &rule.replacement {
             match piece {

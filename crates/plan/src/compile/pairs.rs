@@ -1,4 +1,4 @@
-//! One series, grouped by the values of another.
+//! One series against another, reading by reading.
 
 use sonde_series::calendar::Cadence;
 use sonde_series::measures::{Measure, Statistic};
@@ -6,16 +6,38 @@ use sonde_series::measures::{Measure, Statistic};
 use super::Compiler;
 use super::rows::{Findings, NO_SERIES, finding, summary};
 use crate::describe::measured;
-use crate::{Literal, Rows};
+use crate::{Grouping, Literal, Rows};
+
+fn at_the_same_time(rows: &Rows) -> &'static str {
+    if rows.series().cadence().is_some_and(Cadence::is_subdaily) {
+        "a.starts = b.starts"
+    } else {
+        "a.starts::date = b.starts::date"
+    }
+}
 
 impl Compiler {
+    pub(super) fn best_lag(&mut self, of: &Rows, with: &Rows, most: usize) -> Findings {
+        let (a, b, most) = (self.rows(of).name, self.rows(with).name, self.limit(Some(most)));
+        let pairs = self.step(
+            "pairs",
+            format!("SELECT a.*, b.value AS other\nFROM {a} AS a JOIN {b} AS b ON {}", at_the_same_time(of)),
+        );
+        let fit = format!(", sonde.calc_correlation_agg(starts AT TIME ZONE 'UTC', value, other, {most}::int) AS fit");
+        let fitted = self.summarised(&pairs, "NULL::float8", &fit, Grouping::default(), "count(*) > 2");
+        let fitted = self.step("fitted", fitted);
+        let select = finding("", &[("value", "(extract(epoch FROM (fit).delay) / 3600)::float8")]);
+        let query = format!("{select}, (fit).r\nFROM {fitted} WHERE (fit).r IS NOT NULL");
+        Findings {
+            detail: "'r', r",
+            remark: "' (r = ' || sonde.quantity(r, NULL) || ')'",
+            ..Findings::new(self.step("lagged", query), "part")
+        }
+    }
+
     pub(super) fn banded(&mut self, of: &Rows, by: &Rows, width: f64, statistic: Statistic) -> Findings {
         let (a, b, width) = (self.rows(of).name, self.rows(by).name, self.number(width));
-        let on = if of.series().cadence().is_some_and(Cadence::is_subdaily) {
-            "a.starts = b.starts"
-        } else {
-            "a.starts::date = b.starts::date"
-        };
+        let on = at_the_same_time(of);
         let band = format!("floor((b.value / {width})::real)::float8 * {width}");
         let banded = self.step("banded", format!("SELECT a.*, {band} AS band\nFROM {a} AS a JOIN {b} AS b ON {on}"));
         let (title, unit) = (self.text(by.series().words()), self.sql.bind(Literal::Text(by.unit())));
