@@ -60,7 +60,7 @@ impl Chooser<'_> {
                 all => Ok(ranking(rows.title(), if self.answer.len() > 1 { self.answer } else { &all })),
             },
             _ if rows.is_timeless() => Ok(ranking(rows.title(), self.answer)),
-            Rows::Trend { of, least_squares } if let Some(grain) = parts(of) => {
+            Rows::Trend { of, least_squares, .. } if let Some(grain) = parts(of) => {
                 Ok(self.by_parts(of, grain, Some(*least_squares)))
             }
             Rows::Correlation { of, with, .. } if by.per.is_none() => Ok(self.scatter(of, with)),

@@ -80,7 +80,7 @@ impl Chooser<'_> {
         if cyclic || own.len() < 3 || !is_yearly && least_squares.is_none() {
             return figure;
         }
-        let fitted = Rows::Trend { of: Box::new(rows.clone().complete()), least_squares: false };
+        let fitted = Rows::Trend { of: Box::new(rows.clone().complete()), least_squares: false, per: Grain::Decade };
         let trend = self.rows(if least_squares.is_some() { asked } else { &fitted });
         if let Some(per_decade) = trend.first().and_then(|row| row.value) {
             let year = Cadence::Year.length() as f64;

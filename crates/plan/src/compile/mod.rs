@@ -2,11 +2,12 @@
 
 mod amounts;
 mod answer;
-mod bands;
+
 mod cells;
 mod change;
 mod episodes;
-mod paired;
+mod packed_correlation;
+mod pairs;
 mod readings;
 mod rows;
 mod series;
