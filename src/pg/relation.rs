@@ -4,7 +4,7 @@ use pgrx::pg_sys::{self, Oid};
 
 use super::datum::{Value, c_string, from_c_string};
 use super::session::{self, Snapshot};
-use super::table::{Key, Scan, Table, Writer};
+use super::table::{Key, Scan, Table, Version};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum RelationKind {
@@ -36,7 +36,7 @@ pub struct Attribute {
     pub number: i16,
     /// The base type, if it has a domain.
     pub type_oid: Oid,
-    pub changed_by: Writer,
+    pub changed_by: Version,
     /// Whether it is computed when it is read, so that triggers see only NULL.
     pub is_virtual: bool,
 }
@@ -125,18 +125,18 @@ impl Relation {
                 let type_oid = unsafe { pg_sys::getBaseType(row.at(column(pg_sys::Anum_pg_attribute_atttypid)).oid()) };
                 let name = name(row.at(column(pg_sys::Anum_pg_attribute_attname)));
                 let is_virtual = row.at(column(pg_sys::Anum_pg_attribute_attgenerated)).int() as u8 == b'v';
-                attributes.push(Attribute { name, number, type_oid, is_virtual, changed_by: scan.version().writer });
+                attributes.push(Attribute { name, number, type_oid, is_virtual, changed_by: scan.version() });
             }
         }
         attributes
     }
 
-    fn relatives(&self, index: u32, column: usize) -> Vec<(Oid, Writer)> {
+    fn relatives(&self, index: u32, column: usize) -> Vec<(Oid, Version)> {
         let mut scan = catalog_rows(INHERITS, index, self.oid, false);
         let mut relatives = Vec::new();
         while let Some((oid, is_detaching)) = scan.advance().map(|row| (row.at(column).oid(), row.at(3).bool())) {
             // A partition that is being detached concurrently is no longer read through its parent.
-            relatives.extend((!is_detaching).then(|| (oid, scan.version().writer)));
+            relatives.extend((!is_detaching).then(|| (oid, scan.version())));
         }
         relatives
     }
@@ -146,7 +146,7 @@ impl Relation {
     }
 
     /// Each with whoever made it a parent.
-    pub fn parents(&self) -> Vec<(Oid, Writer)> {
+    pub fn parents(&self) -> Vec<(Oid, Version)> {
         self.relatives(INHERITS_BY_CHILD, 1)
     }
 

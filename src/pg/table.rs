@@ -5,6 +5,7 @@ use std::ffi::CStr;
 use std::ptr::null_mut;
 
 use pgrx::pg_sys::{self, Oid};
+use serde::{Deserialize, Serialize};
 
 use super::datum::{self, Made, unzipped};
 use super::memory::{Home, is_abandoned};
@@ -20,14 +21,23 @@ pub enum Key<'a> {
     TextFrom(&'a str),
 }
 
-pub type Writer = (u32, u32);
-
 /// Tells one version of a row from all others.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Version {
-    /// The transaction and the command that wrote it, which outlast a move of the row.
-    pub writer: Writer,
-    place: (u16, u16, u16),
+    transaction: u32,
+    command: u32,
+    /// A fingerprint stores these at its end, where they may be missing.
+    #[serde(skip)]
+    pub place: (u16, u16, u16),
+}
+
+impl Version {
+    /// Whether a row has not been written since. The command outlasts a move of the row, but it is not in the WAL:
+    /// on a standby and after a crash it is 0, and then the place must tell.
+    pub fn is_still(&self, earlier: &Version) -> bool {
+        self.transaction == earlier.transaction
+            && if self.command == 0 { self.place == earlier.place } else { self.command == earlier.command }
+    }
 }
 
 pub struct Table(pg_sys::Relation);
@@ -160,8 +170,8 @@ impl Scan {
         let place = self.current().0.tts_tid;
         let fields =
             unsafe { (*(*pg_sys::ExecFetchSlotHeapTuple(self.slot, false, null_mut())).t_data).t_choice.t_heap };
-        let writer = (fields.t_xmin.into_inner(), unsafe { fields.t_field3.t_cid });
-        Version { writer, place: (place.ip_blkid.bi_hi, place.ip_blkid.bi_lo, place.ip_posid) }
+        let (transaction, command) = (fields.t_xmin.into_inner(), unsafe { fields.t_field3.t_cid });
+        Version { transaction, command, place: (place.ip_blkid.bi_hi, place.ip_blkid.bi_lo, place.ip_posid) }
     }
 
     pub fn update(&mut self, row: &[Made]) {

@@ -10,7 +10,7 @@ use super::call::Call;
 use super::datum::{self, c_string, from_c_string};
 use super::relation::{catalog_rows, column};
 use super::session::Snapshot;
-use super::table::{Scan, Table, Writer};
+use super::table::{Scan, Table, Version};
 use super::tuple::Tuple;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -50,7 +50,7 @@ pub struct Trigger {
     pub relation: Oid,
     /// The registered table whose changes it logs.
     pub source: Oid,
-    pub changed_by: Writer,
+    pub changed_by: Version,
     bits: u32,
     fires: u8,
 }
@@ -77,14 +77,7 @@ fn ours(mut scan: Scan) -> Vec<Trigger> {
                 row.at(column(pg_sys::Anum_pg_trigger_tgtype)).short() as u32,
                 row.at(column(pg_sys::Anum_pg_trigger_tgenabled)).int() as u8,
             );
-            triggers.push(Trigger {
-                oid,
-                relation,
-                source: source.into(),
-                changed_by: scan.version().writer,
-                bits,
-                fires,
-            });
+            triggers.push(Trigger { oid, relation, source: source.into(), changed_by: scan.version(), bits, fires });
         }
     }
     triggers

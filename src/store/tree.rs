@@ -14,18 +14,18 @@ use crate::catalog::Source;
 use crate::pg::Oid;
 use crate::pg::invalidation::Watch;
 use crate::pg::relation::{Relation, RelationKind, enum_labels};
-use crate::pg::table::Writer;
+use crate::pg::table::Version;
 use crate::pg::trigger::{Event, Fires, Trigger};
 
 /// A table of the tree, with all that would change if its rows could have changed unseen.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Print {
     oid: u32,
     file_node: u32,
     /// Each with the transaction that last changed it, so that disabling and enabling one leaves a trace.
-    triggers: Vec<(u32, Writer)>,
+    triggers: Vec<(u32, Version)>,
     /// The same for its links to its parents, so that detaching and attaching it does.
-    parents: Vec<Writer>,
+    parents: Vec<Version>,
     pub is_tracked: bool,
     /// The instants that its rows can have.
     from: Time,
@@ -36,34 +36,62 @@ impl Print {
     pub fn span(&self) -> Span {
         self.from..self.until
     }
+
+    fn is_still(&self, earlier: &Print) -> bool {
+        let outline = |it: &Print| (it.file_node, it.is_tracked, it.span(), it.triggers.len(), it.parents.len());
+        outline(self) == outline(earlier)
+            && self.triggers.iter().zip(&earlier.triggers).all(|(now, then)| now.0 == then.0 && now.1.is_still(&then.1))
+            && self.parents.iter().zip(&earlier.parents).all(|(now, then)| now.is_still(then))
+    }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Fingerprint {
     /// Stands for the columns that are read and their types, which decide how rows are logged.
     pub layout: i64,
     /// What else decides how they are packed.
     packing: (Scale, Option<Cadence>, Option<String>),
     /// Joining a parent and leaving it again changes nothing else, yet writes through that parent fire none of our triggers.
-    columns_changed_by: Vec<Writer>,
+    columns_changed_by: Vec<Version>,
     /// In order.
     tables: Vec<Print>,
 }
 
 impl Fingerprint {
+    fn versions(&mut self) -> impl Iterator<Item = &mut Version> {
+        let of_tables = self
+            .tables
+            .iter_mut()
+            .flat_map(|table| table.triggers.iter_mut().map(|(_, version)| version).chain(&mut table.parents));
+        self.columns_changed_by.iter_mut().chain(of_tables)
+    }
+
+    pub fn encode(&self) -> Vec<u8> {
+        let places: Vec<_> = self.clone().versions().map(|version| version.place).collect();
+        postcard::to_stdvec(&(self, places)).expect("writing to memory cannot fail")
+    }
+
+    pub fn decode(bytes: &[u8]) -> Option<Fingerprint> {
+        let (mut fingerprint, rest) = postcard::take_from_bytes::<Fingerprint>(bytes).ok()?;
+        let places: Vec<_> = postcard::from_bytes(rest).unwrap_or_default();
+        fingerprint.versions().zip(places).for_each(|(version, place)| version.place = place);
+        Some(fingerprint)
+    }
+
+    fn table(&self, oid: u32) -> Option<&Print> {
+        self.tables.binary_search_by_key(&oid, |table| table.oid).ok().map(|at| &self.tables[at])
+    }
+
     /// The instants at which rows may have changed unseen since an earlier fingerprint.
     pub fn doubts(&self, earlier: &Fingerprint) -> Vec<Span> {
         let all_changed =
-            self.columns_changed_by.iter().zip(&earlier.columns_changed_by).all(|(now, then)| now != then);
+            self.columns_changed_by.iter().zip(&earlier.columns_changed_by).all(|(now, then)| !now.is_still(then));
         if self.layout != earlier.layout || self.packing != earlier.packing || all_changed {
             return vec![EVERYTHING];
         }
-        let changed =
-            self.tables.iter().filter(|table| !table.is_tracked || earlier.tables.binary_search(table).is_err());
-        changed
-            .chain(earlier.tables.iter().filter(|table| self.tables.binary_search(table).is_err()))
-            .map(Print::span)
-            .collect()
+        let is_kept = |oid| self.table(oid).zip(earlier.table(oid)).is_some_and(|(now, then)| now.is_still(then));
+        let changed = self.tables.iter().filter(|table| !table.is_tracked || !is_kept(table.oid));
+        changed.chain(earlier.tables.iter().filter(|table| !is_kept(table.oid))).map(Print::span).collect()
     }
 }
 
@@ -116,7 +144,7 @@ impl Tree {
                 found.push((child, overlap(&span, &(from.unwrap_or(Time::MIN)..until.unwrap_or(Time::MAX)))));
             }
         }
-        let is_member = |(oid, _): &(Oid, Writer)| found.iter().any(|(member, _)| member.oid == *oid);
+        let is_member = |(oid, _): &(Oid, Version)| found.iter().any(|(member, _)| member.oid == *oid);
         let has_other_parents = found.iter().any(|(member, _)| !member.parents().iter().all(is_member));
         let obstacle = match () {
             () if source.lost_column().is_some() => Some("a column that it needs is gone"),
@@ -150,7 +178,7 @@ impl Tree {
         };
         let members: Vec<Member> = found.into_iter().map(member).collect();
         let mut tables: Vec<Print> = members.iter().map(|member| member.print.clone()).collect();
-        tables.sort_unstable();
+        tables.sort_unstable_by_key(|table| table.oid);
 
         let columns = || source.keys.iter().chain(&source.values);
         let shapes: Vec<_> = columns()

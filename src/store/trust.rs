@@ -41,7 +41,7 @@ pub(super) fn recorded(source: Oid, snapshot: &Snapshot) -> Option<(Version, Rc<
     scan.advance().filter(|row| row.at(1).int() == i32::from(FORMAT_VERSION))?;
     let version = scan.version();
     FINGERPRINTS.with_borrow(|known| known.get(&source).filter(|known| known.0 == version).cloned()).or_else(|| {
-        let found = (version, Rc::new(postcard::from_bytes(scan.current().at(2).bytes()).ok()?));
+        let found = (version, Rc::new(Fingerprint::decode(scan.current().at(2).bytes())?));
         FINGERPRINTS.with_borrow_mut(|known| known.insert(source, found.clone()));
         Some(found)
     })
@@ -49,7 +49,7 @@ pub(super) fn recorded(source: Oid, snapshot: &Snapshot) -> Option<(Version, Rc<
 
 pub(super) fn record(source: &Source, snapshot: &Snapshot) {
     let oid = source.relation.oid;
-    let bytes = postcard::to_stdvec(&source.tree().fingerprint).expect("writing to memory cannot fail");
+    let bytes = source.tree().fingerprint.encode();
     stores(oid, snapshot, true).put(&[datum::oid(oid), datum::int(FORMAT_VERSION.into()), datum::bytes(&[&bytes])]);
     if source.tree().members.iter().any(|member| member.relation.is_unlogged) {
         survivors(oid, snapshot, true).put(&[datum::oid(oid)]);
