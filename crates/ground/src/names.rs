@@ -23,6 +23,22 @@ pub fn words(name: &str) -> Vec<String> {
     words
 }
 
+/// A spelling for a database whose encoding lacks a letter. A name keeps its key, and since no quote, backslash or
+/// angle bracket comes of it, SQL, JSON and SVG keep their meaning.
+pub fn in_ascii(letter: char) -> String {
+    let harmless = |letter: char| match letter {
+        '\'' | '"' => '`',
+        _ if letter.is_ascii_alphanumeric() || " -./()".contains(letter) => letter,
+        _ => '?',
+    };
+    match letter {
+        _ if letter.is_ascii() => letter.into(),
+        '°' | 'º' => "deg".into(),
+        '▁'..='█' => ["_", ".", ",", "-", "~", "=", "*", "#"][letter as usize - '▁' as usize].into(),
+        _ => deunicode::deunicode_char(letter).unwrap_or("?").chars().map(harmless).collect(),
+    }
+}
+
 /// Adds a word to a key. Only numbers are kept apart, so that "sensor 1.1" is not "sensor 11".
 pub fn extend_key(key: &mut String, word: &str) {
     if key.ends_with(|last: char| last.is_ascii_digit()) && word.starts_with(|first: char| first.is_ascii_digit()) {
