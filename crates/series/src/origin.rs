@@ -58,6 +58,12 @@ impl Cell {
     pub fn key(self) -> SeriesKey {
         key_at(key_step(self.latitude()), (key_step(self.longitude()) + FULL_CIRCLE / 2).rem_euclid(FULL_CIRCLE))
     }
+
+    /// A cell that has this key, if any has.
+    pub fn of_key(key: SeriesKey) -> Option<Cell> {
+        let degrees = |steps: i64| steps as f64 / KEY_STEPS_PER_DEGREE;
+        Cell::new(degrees(key.div_euclid(FULL_CIRCLE)), degrees(key.rem_euclid(FULL_CIRCLE) - FULL_CIRCLE / 2))
+    }
 }
 
 fn key_at(row: i64, column: i64) -> SeriesKey {
@@ -146,6 +152,7 @@ mod tests {
             let degrees = f64::from(tenths) / 10.0;
             let exact = cell(degrees / 4.0, degrees);
             assert_eq!(cell(f64::from((degrees / 4.0) as f32), f64::from(degrees as f32)), exact);
+            assert_eq!(Cell::of_key(exact.key()).map(Cell::key), Some(exact.key()));
             assert_eq!(cell(degrees / 4.0 - 6e-15, degrees - 360.0).key(), exact.key());
         }
         assert_eq!(cell(9.599999999999994, 0.0).latitude(), 9.6);
