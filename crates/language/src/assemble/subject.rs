@@ -354,7 +354,7 @@ impl<'a> Assembler<'a> {
 
     fn needs_unit(&self, found: &Found) -> Error {
         let example = found.variable.map_or("...", |variable| variable.quantity.unit.symbol());
-        let units = format!("{{{:?}: {example:?}}}", found.column.name);
+        let units = format!("{{{}: \"{example}\"}}", serde_json::Value::from(&*found.column.name));
         Kind::Ambiguous.error(format!("the unit of {}.{} is not known", found.pick.source, found.column.name)).hint(
             format!(
                 "Say which unit it is stored in, such as: SELECT sonde.register({}, units => {});",

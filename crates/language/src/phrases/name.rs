@@ -59,6 +59,8 @@ pub(super) struct Index {
 }
 
 const JOINERS: &str = "-'./,():#";
+/// Within a name and after it.
+const MOST_QUOTES: usize = 5;
 
 impl Index {
     pub fn new(world: &dyn World) -> Index {
@@ -199,8 +201,17 @@ impl Recogniser<'_> {
     pub(super) fn introduced_name(&self, at: usize) -> Option<(usize, Term)> {
         let quoted = |at: usize| {
             let quote = self.tokens.get(at).filter(|quote| quote.is("\"|'"))?;
-            let (length, name) = self.name(at + 1)?;
-            self.tokens.get(at + 1 + length).filter(|close| close.text == quote.text).map(|_| (length + 2, name))
+            let is_closed = |close: &usize| self.tokens.get(*close).is_some_and(|close| close.text == quote.text);
+            // Between quotes a name may have any signs, and more quotes.
+            let with_signs = |close: usize| {
+                let written = self.written(at + 1..close);
+                let name =
+                    Some(names::key(written)).filter(|key| !key.is_empty()).map(|key| self.look_up(&key, written));
+                Some((close + 1 - at, Box::new(name.filter(Name::names_anything)?)))
+            };
+            let plain = self.name(at + 1).filter(|(length, _)| is_closed(&(at + 1 + length)));
+            let plain = plain.map(|(length, name)| (length + 2, name));
+            plain.or_else(|| (at + 2..self.tokens.len()).filter(is_closed).take(MOST_QUOTES).find_map(with_signs))
         };
         let introduced = || {
             let (mut skipped, _) = self.kind_of_series(at).filter(|(_, plural)| !plural)?;
