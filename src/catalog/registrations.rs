@@ -5,14 +5,15 @@ use pgrx::pg_sys::JSONBOID;
 use rustc_hash::FxHashMap;
 use sonde_error::{Kind, Result};
 use sonde_ground::Definition;
+use sonde_ground::ontology::Ontology;
 
 use super::Source;
 use crate::pg::Oid;
-use crate::pg::datum;
 use crate::pg::error::OrRaise;
 use crate::pg::relation::Relation;
 use crate::pg::session::Snapshot;
 use crate::pg::table::{Key, Scan, Table, Version};
+use crate::pg::{datum, encoding};
 
 thread_local! {
     static SOURCES: RefCell<FxHashMap<Oid, (Version, Rc<Source>)>> = RefCell::default();
@@ -26,9 +27,18 @@ fn scan(source: Option<Oid>, snapshot: &Snapshot, writes: bool) -> Scan {
 }
 
 fn definition(scan: &Scan) -> Definition {
-    serde_json::from_str(&scan.current().at(1).json())
+    let mut definition: Definition = serde_json::from_str(&scan.current().at(1).json())
         .map_err(|error| Kind::Corrupt.error(format!("a registration is not valid: {error}")))
-        .or_raise()
+        .or_raise();
+    // The database's encoding may lack a letter of a unit's symbol.
+    for unit in definition.columns.iter_mut().filter_map(|column| column.unit.as_mut()).filter(|_| !encoding::is_utf8())
+    {
+        let mut symbols = Ontology::built_in().units.iter().map(|known| known.symbol());
+        if let Some(symbol) = symbols.find(|symbol| encoding::as_stored(symbol) == *unit) {
+            *unit = symbol.into();
+        }
+    }
+    definition
 }
 
 /// The source of the row that a scan is on; None if its table is gone.

@@ -7,6 +7,8 @@ use std::marker::PhantomData;
 use pgrx::pg_sys::{self, Datum, Oid};
 use pgrx::varlena;
 
+use super::encoding::{decoded, encoded};
+
 /// A value that is not NULL, and that lives for `'a`. Whoever reads it knows its type from a declaration in `sql/`
 /// or from the catalog.
 #[derive(Clone, Copy)]
@@ -14,40 +16,6 @@ pub struct Value<'a>(pub(super) Datum, PhantomData<&'a ()>);
 
 /// A value made in the current memory context, or NULL.
 pub type Made = Option<Value<'static>>;
-
-const UTF8: i32 = pg_sys::pg_enc::PG_UTF8 as i32;
-
-fn is_utf8() -> bool {
-    unsafe { pg_sys::GetDatabaseEncoding() == UTF8 }
-}
-
-fn decoded(bytes: &[u8]) -> Cow<'_, str> {
-    if bytes.is_ascii() || is_utf8() {
-        return String::from_utf8_lossy(bytes);
-    }
-    unsafe {
-        let converted = pg_sys::pg_server_to_any(bytes.as_ptr().cast(), bytes.len() as i32, UTF8);
-        String::from_utf8_lossy(if converted.cast_const() == bytes.as_ptr().cast() {
-            bytes
-        } else {
-            CStr::from_ptr(converted).to_bytes()
-        })
-    }
-}
-
-fn encoded(text: &str) -> &[u8] {
-    if text.is_ascii() || is_utf8() {
-        return text.as_bytes();
-    }
-    unsafe {
-        let converted = pg_sys::pg_any_to_server(text.as_ptr().cast(), text.len() as i32, UTF8);
-        if converted.cast_const() == text.as_ptr().cast() {
-            text.as_bytes()
-        } else {
-            CStr::from_ptr(converted).to_bytes()
-        }
-    }
-}
 
 pub(super) fn c_string(text: &str) -> *mut c_char {
     let bytes = encoded(text);
@@ -292,15 +260,20 @@ pub fn bytes(parts: &[&[u8]]) -> Made {
 }
 
 pub fn text(text: impl AsRef<str>) -> Made {
-    bytes(&[encoded(text.as_ref())])
+    bytes(&[&encoded(text.as_ref())])
 }
 
 /// As its type reads it from text.
 pub fn input(type_oid: Oid, text: &str) -> Made {
+    modified_input(type_oid, -1, text)
+}
+
+/// The same with a modifier, such as the digits of a `numeric(5, 1)`.
+pub fn modified_input(type_oid: Oid, modifier: i32, text: &str) -> Made {
     let (mut function, mut parameter) = (Oid::INVALID, Oid::INVALID);
     unsafe {
         pg_sys::getTypeInputInfo(type_oid, &mut function, &mut parameter);
-        made(pg_sys::OidInputFunctionCall(function, c_string(text), parameter, -1))
+        made(pg_sys::OidInputFunctionCall(function, c_string(text), parameter, modifier))
     }
 }
 

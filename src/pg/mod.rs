@@ -5,6 +5,7 @@
 
 pub mod call;
 pub mod datum;
+pub mod encoding;
 pub mod error;
 pub mod fdw;
 pub mod interrupt;
