@@ -9,6 +9,7 @@ use pgrx::pg_sys::{self, ErrorData};
 use sonde_error::{Error, Result};
 
 use super::datum::c_string;
+use super::encoding;
 
 unsafe extern "C-unwind" {
     /// pgrx's own binding would catch the error and raise it again as XX000: it knows only PostgreSQL's SQLSTATEs.
@@ -37,11 +38,21 @@ fn data(level: u32, sqlstate: &str, message: &str, detail: Option<&str>, hint: O
 pub(super) fn own(panic: Box<dyn Any + Send>) -> std::thread::Result<Error> {
     panic.downcast::<Error>().map(|error| *error).or_else(|panic| {
         let is_ours = |last: &Error| match panic.downcast_ref() {
-            Some(CaughtError::PostgresError(report)) => report.message() == last.message,
+            Some(CaughtError::PostgresError(report)) => report.message() == encoding::as_caught(&last.message),
             _ => false,
         };
         LAST_RAISED.take().filter(is_ours).ok_or(panic)
     })
+}
+
+/// An error of PostgreSQL's whose letters pgrx has lost, without them. As it is, sending it would be another error.
+fn legible(panic: &(dyn Any + Send)) -> Option<ErrorData> {
+    let CaughtError::PostgresError(report) = panic.downcast_ref()? else { return None };
+    let texts = [Some(report.message()), report.detail(), report.hint()];
+    (encoding::mangles_messages() && texts.iter().flatten().any(|text| !text.is_ascii())).then_some(())?;
+    let [message, detail, hint] = texts.map(|text| Some(text?.replace(|letter: char| !letter.is_ascii(), "?")));
+    let data = data(pg_sys::PGERROR, "", &message?, detail.as_deref(), hint.as_deref());
+    Some(ErrorData { sqlerrcode: report.sql_error_code() as i32, ..data })
 }
 
 /// Wraps all that PostgreSQL calls. An error unwinds to here, and is thrown when nothing is left to drop.
@@ -49,15 +60,15 @@ pub(super) fn own(panic: Box<dyn Any + Send>) -> std::thread::Result<Error> {
 pub(super) fn guard<T>(work: impl FnOnce() -> T) -> T {
     let caught = || {
         catch_unwind(AssertUnwindSafe(work)).map_err(|panic| {
-            let error = own(panic).unwrap_or_else(|panic| resume_unwind(panic));
-            let data = data(
-                pg_sys::PGERROR,
-                error.kind.sqlstate(),
-                &error.message,
-                error.detail.as_deref(),
-                error.hint.as_deref(),
-            );
-            LAST_RAISED.set(Some(error));
+            let data = match own(panic) {
+                Ok(error) => {
+                    let (detail, hint) = (error.detail.as_deref(), error.hint.as_deref());
+                    let data = data(pg_sys::PGERROR, error.kind.sqlstate(), &error.message, detail, hint);
+                    LAST_RAISED.set(Some(error));
+                    data
+                }
+                Err(panic) => legible(&*panic).unwrap_or_else(|| resume_unwind(panic)),
+            };
             // In PostgreSQL's memory, which keeps the result small on the path that does not fail.
             let made = unsafe { pg_sys::palloc(size_of::<ErrorData>()) }.cast::<ErrorData>();
             unsafe { made.write(data) };
