@@ -33,9 +33,10 @@ struct Earlier {
     upper: pg_sys::create_upper_paths_hook_type,
 }
 
-// Every query reads these two, and a library reaches a thread's own variables only through a call.
+// Every query reads these, and a library reaches a thread's own variables only through a call.
 static mut EARLIER: Earlier = Earlier { planner: None, table: None, scan: None, upper: None };
 static PLANS_CURSOR: AtomicBool = AtomicBool::new(false);
+static SHUNS_FOREIGN_ROWS: AtomicBool = AtomicBool::new(false);
 
 thread_local! {
     static IS_SUSPENDED: Cell<bool> = const { Cell::new(false) };
@@ -90,6 +91,33 @@ pub fn unhooked<T>(work: impl FnOnce() -> T) -> T {
     work()
 }
 
+/// Queries that `work` plans leave all that they can to foreign servers. The planner often expects one row of a
+/// foreign table, and would fetch them all to group them here.
+pub fn shunning_foreign_rows<T>(work: impl FnOnce() -> T) -> T {
+    struct Restore(bool);
+
+    impl Drop for Restore {
+        fn drop(&mut self) {
+            SHUNS_FOREIGN_ROWS.store(self.0, Relaxed);
+        }
+    }
+
+    let _restore = Restore(SHUNS_FOREIGN_ROWS.swap(true, Relaxed));
+    work()
+}
+
+/// postgres_fdw prices what it could do remotely from figures of its own, which this leaves alone.
+#[cold]
+unsafe fn make_prohibitive(table: *mut RelOptInfo) {
+    const PROHIBITIVE: f64 = 1e10;
+    unsafe {
+        for path in super::items::<pg_sys::Path>((*table).pathlist) {
+            (*path).startup_cost += PROHIBITIVE;
+            (*path).total_cost += PROHIBITIVE;
+        }
+    }
+}
+
 /// Kept out of line, so that a query which has no use for it touches as few pages of code as it can.
 #[inline(never)]
 fn if_active(work: impl FnOnce(Installed)) {
@@ -140,6 +168,9 @@ unsafe extern "C-unwind" fn scan(
     unsafe {
         if let Some(earlier) = EARLIER.scan {
             earlier(root, table, place, entry);
+        }
+        if SHUNS_FOREIGN_ROWS.load(Relaxed) && !(*table).fdwroutine.is_null() {
+            make_prohibitive(table);
         }
         let table = Scanned::new(Level(root), table);
         if (*entry).rtekind == pg_sys::RTEKind::RTE_RELATION && hook::concerns(table) {

@@ -16,7 +16,7 @@ mod types;
 
 pub use evaluator::{Compiled, Context, Evaluator};
 pub use expr::{Column, Expr, Form, Operator, Risk};
-pub use hooks::{install, unhooked};
+pub use hooks::{install, shunning_foreign_rows, unhooked};
 pub use installed::Installed;
 pub use level::{Grouping, Level, Scanned};
 pub use node::{Answer, hash_memory};
