@@ -20,6 +20,7 @@ extension_sql_file!("../sql/features.sql", name = "features");
 extension_sql_file!("../sql/places.sql", name = "places");
 extension_sql_file!("../sql/hook.sql", name = "hook");
 extension_sql_file!("../sql/model.sql", name = "model");
+extension_sql_file!("../sql/cluster.sql", name = "cluster", requires = ["model", "places"]);
 extension_sql_file!("../sql/interface.sql", name = "interface", finalize);
 
 #[pgrx::pg_guard]

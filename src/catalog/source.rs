@@ -12,7 +12,7 @@ use sonde_series::{Cell, Precision};
 
 use crate::pg::error::OrRaise;
 use crate::pg::invalidation::Watch;
-use crate::pg::postgis::Spatial;
+use crate::pg::postgis::{Spatial, is_raster};
 use crate::pg::relation::{Attribute, Relation, enum_labels};
 use crate::pg::session::Zone;
 use crate::store::Tree;
@@ -25,6 +25,10 @@ pub struct Source {
     pub keys: Vec<Option<Attribute>>,
     pub values: Vec<Option<Attribute>>,
     pub scale: Scale,
+    /// The bytes that a value is expected to take.
+    pub value_width: i64,
+    /// The zone whose days a `timestamptz` is packed by.
+    pub zone_of_instants: Option<String>,
     clock: Box<dyn Clock>,
     watch: Watch,
     tree: OnceCell<Tree>,
@@ -45,6 +49,7 @@ pub fn type_of(type_oid: Oid) -> Type {
         pg_sys::INT2ARRAYOID | pg_sys::INT4ARRAYOID | pg_sys::INT8ARRAYOID => Type::IntegerArray,
         _ if enum_labels(type_oid).is_some() => Type::Text,
         _ if Spatial::of(type_oid).is_some() => Type::Geometry,
+        _ if is_raster(type_oid) => Type::Raster,
         _ => Type::Other,
     }
 }
@@ -76,14 +81,27 @@ impl Source {
         let values: Vec<_> = definition.columns.iter().map(|column| find(&column.name, &holds_values)).collect();
         let has_instants =
             keys.first().and_then(Option::as_ref).is_some_and(|time| time.type_oid == pg_sys::TIMESTAMPTZOID);
-        let clock: Box<dyn Clock> = match definition.told.time_zone.as_ref().filter(|_| has_instants) {
+        let zone_of_instants = definition.told.time_zone.clone().filter(|_| has_instants);
+        let clock: Box<dyn Clock> = match &zone_of_instants {
             Some(zone) => Box::new(Zone::named(zone).or_raise()),
             None => Box::new(Utc),
         };
         let is_narrow =
             |value: &Attribute| [pg_sys::FLOAT4OID, pg_sys::INT2OID, pg_sys::INT4OID].contains(&value.type_oid);
-        let scale = Scale::new(definition.cadence, if values.iter().flatten().all(is_narrow) { 4 } else { 8 });
-        Some(Source { relation, definition, keys, values, scale, clock, watch, tree: OnceCell::new() })
+        let value_width = if values.iter().flatten().all(is_narrow) { 4 } else { 8 };
+        let scale = Scale::new(definition.cadence, value_width);
+        Some(Source {
+            relation,
+            definition,
+            keys,
+            values,
+            scale,
+            value_width,
+            zone_of_instants,
+            clock,
+            watch,
+            tree: OnceCell::new(),
+        })
     }
 
     pub(super) fn has_changed(&self) -> bool {

@@ -4,6 +4,7 @@ mod analysis;
 mod analysis_aggregates;
 mod ask;
 mod chart;
+mod cluster;
 mod datasets;
 mod events;
 mod indexes;

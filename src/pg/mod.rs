@@ -11,6 +11,7 @@ pub mod fdw;
 pub mod interrupt;
 pub mod invalidation;
 pub mod memory;
+pub mod planned;
 pub mod planner;
 pub mod postgis;
 pub mod relation;

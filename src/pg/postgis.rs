@@ -25,18 +25,29 @@ fn call(function: Oid, argument: Datum) -> Datum {
     unsafe { pg_sys::OidFunctionCall1Coll(function, Oid::INVALID, argument) }
 }
 
+/// The name and the schema of a type, if it is one of an extension's.
+fn type_of_extension(type_oid: Oid, extension: &CStr) -> Option<(String, Oid)> {
+    (u32::from(type_oid) >= pg_sys::FirstNormalObjectId).then_some(())?;
+    unsafe {
+        let extension = Some(pg_sys::get_extension_oid(extension.as_ptr(), true)).filter(|oid| *oid != Oid::INVALID)?;
+        (pg_sys::getExtensionOfObject(pg_sys::TypeRelationId, type_oid) == extension).then_some(())?;
+        let row = pg_sys::typeidType(type_oid);
+        let form = &*pg_sys::GETSTRUCT(row).cast::<pg_sys::FormData_pg_type>();
+        let found = (from_c_string(form.typname.data.as_ptr()), form.typnamespace);
+        pg_sys::ReleaseSysCache(row);
+        Some(found)
+    }
+}
+
+pub fn is_raster(type_oid: Oid) -> bool {
+    type_of_extension(type_oid, c"postgis_raster").is_some_and(|(name, _)| name == "raster")
+}
+
 impl Spatial {
     /// None for any other type.
     pub fn of(type_oid: Oid) -> Option<Spatial> {
+        let (name, schema) = type_of_extension(type_oid, c"postgis")?;
         unsafe {
-            (u32::from(type_oid) >= pg_sys::FirstNormalObjectId).then_some(())?;
-            let postgis =
-                Some(pg_sys::get_extension_oid(c"postgis".as_ptr(), true)).filter(|oid| *oid != Oid::INVALID)?;
-            (pg_sys::getExtensionOfObject(pg_sys::TypeRelationId, type_oid) == postgis).then_some(())?;
-            let row = pg_sys::typeidType(type_oid);
-            let form = &*pg_sys::GETSTRUCT(row).cast::<pg_sys::FormData_pg_type>();
-            let (name, schema) = (from_c_string(form.typname.data.as_ptr()), form.typnamespace);
-            pg_sys::ReleaseSysCache(row);
             // By the catalogs rather than by name resolution, so that readers need no USAGE on its schema.
             let find = |cache: pg_sys::SysCacheIdentifier::Type, name: &CStr, keys: [Datum; 2]| {
                 pg_sys::GetSysCacheOid(cache as i32, 1, name.as_ptr().into(), keys[0], keys[1], Datum::null())

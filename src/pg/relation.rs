@@ -26,6 +26,7 @@ pub struct Relation {
     pub file_node: Oid,
     pub is_unlogged: bool,
     pub is_temporary: bool,
+    pub is_foreign: bool,
     pub rows: f32,
     schema: Oid,
 }
@@ -36,6 +37,7 @@ pub struct Attribute {
     pub number: i16,
     /// The base type, if it has a domain.
     pub type_oid: Oid,
+    pub modifier: i32,
     pub changed_by: Version,
     /// Whether it is computed when it is read, so that triggers see only NULL.
     pub is_virtual: bool,
@@ -96,9 +98,25 @@ impl Relation {
             file_node: row.at(column(pg_sys::Anum_pg_class_relfilenode)).oid(),
             is_unlogged: letter(pg_sys::Anum_pg_class_relpersistence) == pg_sys::RELPERSISTENCE_UNLOGGED,
             is_temporary: letter(pg_sys::Anum_pg_class_relpersistence) == pg_sys::RELPERSISTENCE_TEMP,
+            is_foreign: letter(pg_sys::Anum_pg_class_relkind) == pg_sys::RELKIND_FOREIGN_TABLE,
             rows: row.at(column(pg_sys::Anum_pg_class_reltuples)).real().max(0.0),
             schema,
         })
+    }
+
+    /// The same, and no one can then drop or change it until the transaction ends.
+    pub fn locked(oid: Oid) -> Option<Relation> {
+        unsafe { pg_sys::LockRelationOid(oid, pg_sys::AccessShareLock as i32) };
+        Relation::find(oid)
+    }
+
+    /// Whether Citus keeps its rows in shards. Whatever its own file holds is then out of date.
+    pub fn is_distributed(&self) -> bool {
+        let find = |name: &std::ffi::CStr| unsafe {
+            pg_sys::get_relname_relid(name.as_ptr(), pg_sys::PG_CATALOG_NAMESPACE.into())
+        };
+        let [tables, index] = [c"pg_dist_partition", c"pg_dist_partition_logical_relid_index"].map(find);
+        index != Oid::INVALID && catalog_rows(tables, index.into(), self.oid, false).advance().is_some()
     }
 
     pub fn exists(oid: Oid) -> bool {
@@ -122,10 +140,12 @@ impl Relation {
         while let Some(row) = scan.advance() {
             let number = row.at(column(pg_sys::Anum_pg_attribute_attnum)).short();
             if number > 0 && !row.at(column(pg_sys::Anum_pg_attribute_attisdropped)).bool() {
-                let type_oid = unsafe { pg_sys::getBaseType(row.at(column(pg_sys::Anum_pg_attribute_atttypid)).oid()) };
+                let declared = row.at(column(pg_sys::Anum_pg_attribute_atttypid)).oid();
+                let mut modifier = row.at(column(pg_sys::Anum_pg_attribute_atttypmod)).int();
+                let type_oid = unsafe { pg_sys::getBaseTypeAndTypmod(declared, &mut modifier) };
                 let name = name(row.at(column(pg_sys::Anum_pg_attribute_attname)));
                 let is_virtual = row.at(column(pg_sys::Anum_pg_attribute_attgenerated)).int() as u8 == b'v';
-                attributes.push(Attribute { name, number, type_oid, is_virtual, changed_by: scan.version() });
+                attributes.push(Attribute { name, number, type_oid, modifier, is_virtual, changed_by: scan.version() });
             }
         }
         attributes
@@ -180,21 +200,26 @@ impl Relation {
         session::has_privileges_of(session::user(), self.owner)
     }
 
+    /// Whether the current role may use its schema.
+    pub fn may_be_named(&self) -> bool {
+        let (user, usage) = (session::user(), pg_sys::ACL_USAGE as pg_sys::AclMode);
+        #[cfg(feature = "pg15")]
+        let result = unsafe { pg_sys::pg_namespace_aclcheck(self.schema, user, usage) };
+        #[cfg(not(feature = "pg15"))]
+        let result = unsafe { pg_sys::object_aclcheck(pg_sys::NamespaceRelationId, self.schema, user, usage) };
+        result == pg_sys::AclResult::ACLCHECK_OK
+    }
+
     /// Whether the current role could SELECT this column.
     pub fn may_read(&self, attribute: i16) -> bool {
-        let (user, select, usage) =
-            (session::user(), pg_sys::ACL_SELECT as pg_sys::AclMode, pg_sys::ACL_USAGE as pg_sys::AclMode);
+        let (user, select) = (session::user(), pg_sys::ACL_SELECT as pg_sys::AclMode);
         let granted = pg_sys::AclResult::ACLCHECK_OK;
         let mut is_gone = false;
-        unsafe {
-            #[cfg(feature = "pg15")]
-            let schema = pg_sys::pg_namespace_aclcheck(self.schema, user, usage);
-            #[cfg(not(feature = "pg15"))]
-            let schema = pg_sys::object_aclcheck(pg_sys::NamespaceRelationId, self.schema, user, usage);
-            schema == granted
-                && (pg_sys::pg_class_aclcheck_ext(self.oid, user, select, &mut is_gone) == granted
-                    || pg_sys::pg_attribute_aclcheck_ext(self.oid, attribute, user, select, &mut is_gone) == granted)
-        }
+        self.may_be_named()
+            && unsafe {
+                pg_sys::pg_class_aclcheck_ext(self.oid, user, select, &mut is_gone) == granted
+                    || pg_sys::pg_attribute_aclcheck_ext(self.oid, attribute, user, select, &mut is_gone) == granted
+            }
     }
 
     /// Whether row security filters what the current role reads.
@@ -240,6 +265,12 @@ impl Relation {
     pub fn block_writers(&self) {
         self.opened(pg_sys::ShareRowExclusiveLock, |_| ());
     }
+}
+
+/// The base type of an array type's elements; None for any other type.
+pub fn element_type(array: Oid) -> Option<Oid> {
+    let element = Some(unsafe { pg_sys::get_element_type(array) }).filter(|element| *element != Oid::INVALID)?;
+    Some(unsafe { pg_sys::getBaseType(element) })
 }
 
 pub fn attribute_number(relation: Oid, name: &str) -> Option<i16> {

@@ -83,7 +83,7 @@ fn timed<T>(limit: Duration, work: impl FnOnce() -> T) -> (std::thread::Result<T
 }
 
 /// Whether an error is about the session rather than the query, so that no other query may be tried in its place.
-fn ends_statement(code: Code) -> bool {
+pub(super) fn ends_statement(code: Code) -> bool {
     let class = |code: Code| code as isize & 0xFFF;
     [Code::ERRCODE_OPERATOR_INTERVENTION, Code::ERRCODE_TRANSACTION_ROLLBACK].map(class).contains(&class(code))
         || code == Code::ERRCODE_LOCK_NOT_AVAILABLE

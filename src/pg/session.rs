@@ -70,6 +70,15 @@ pub fn is_standby() -> bool {
     unsafe { pg_sys::RecoveryInProgress() }
 }
 
+/// Whether this process is a subscription's.
+pub fn is_applying_changes() -> bool {
+    unsafe { pg_sys::IsLogicalWorker() }
+}
+
+pub fn is_parallel_worker() -> bool {
+    unsafe { pg_sys::ParallelWorkerNumber >= 0 }
+}
+
 pub fn forbid_if_read_only(function: &str) {
     unsafe {
         pg_sys::PreventCommandIfReadOnly(c_string(function));

@@ -33,7 +33,7 @@ unsafe extern "C-unwind" fn start(_: *mut pg_sys::DestReceiver, _: i32, _: pg_sy
 
 unsafe extern "C-unwind" fn stop(_: *mut pg_sys::DestReceiver) {}
 
-fn connected(visit: &mut dyn FnMut(Tuple), run: impl FnOnce(&mut pg_sys::SPIExecuteOptions) -> i32) {
+pub(super) fn receiving(visit: &mut dyn FnMut(Tuple), run: impl FnOnce(*mut pg_sys::DestReceiver)) {
     let base = pg_sys::DestReceiver {
         receiveSlot: Some(receive),
         rStartup: Some(start),
@@ -42,13 +42,18 @@ fn connected(visit: &mut dyn FnMut(Tuple), run: impl FnOnce(&mut pg_sys::SPIExec
         mydest: pg_sys::CommandDest::DestTuplestore,
     };
     let mut receiver = Receiver { base, visit, context: unsafe { pg_sys::CurrentMemoryContext } };
-    let mut options =
-        pg_sys::SPIExecuteOptions { read_only: true, dest: (&raw mut receiver).cast(), ..Default::default() };
-    unsafe { pg_sys::SPI_connect() };
-    // Sonde reads a source to learn what its feature tables should hold, so those must not answer.
-    let status = super::planner::unhooked(|| run(&mut options));
-    unsafe { pg_sys::SPI_finish() };
-    assert!(status >= 0, "a query failed with status {status}");
+    run((&raw mut receiver).cast());
+}
+
+fn connected(visit: &mut dyn FnMut(Tuple), run: impl FnOnce(&mut pg_sys::SPIExecuteOptions) -> i32) {
+    receiving(visit, |dest| {
+        let mut options = pg_sys::SPIExecuteOptions { read_only: true, dest, ..Default::default() };
+        unsafe { pg_sys::SPI_connect() };
+        // Sonde reads a source to learn what its feature tables should hold, so those must not answer.
+        let status = super::planner::unhooked(|| run(&mut options));
+        unsafe { pg_sys::SPI_finish() };
+        assert!(status >= 0, "a query failed with status {status}");
+    });
 }
 
 /// All names in the query must be qualified, since it runs under whichever search path is in force.

@@ -7,7 +7,7 @@ use std::ptr::null_mut;
 use pgrx::pg_sys::{self, Oid};
 
 use super::call::Call;
-use super::datum::{self, c_string, from_c_string};
+use super::datum::{self, Value, c_string, from_c_string};
 use super::relation::{catalog_rows, column};
 use super::session::Snapshot;
 use super::table::{Scan, Table, Version};
@@ -248,6 +248,12 @@ impl<'a> Firing<'a> {
             pg_sys::ExecDropSingleTupleTableSlot(slot);
         }
     }
+}
+
+/// What a BEFORE trigger returns to let a row's change go ahead. None unless the call is from a row trigger.
+pub fn row_to_write(call: &Call) -> Option<Value<'_>> {
+    let data = unsafe { pgrx::called_as_trigger(call.0).then(|| &*(*call.0).context.cast::<pg_sys::TriggerData>()) }?;
+    [data.tg_newtuple, data.tg_trigtuple].into_iter().find(|row| !row.is_null()).map(|row| Value::new(row.into()))
 }
 
 /// The relation, and the old and new name of the column, if an event trigger was called for renaming one.

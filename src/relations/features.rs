@@ -99,6 +99,6 @@ impl Rows for FeatureRows {
     }
 
     fn describe(&self) -> String {
-        self.search.read_from.join("; ")
+        self.search.describe()
     }
 }

@@ -12,7 +12,7 @@ use crate::pg::datum::{self, Made, Value};
 use crate::pg::fdw::{Condition, Test};
 use crate::pg::memory::Home;
 use crate::pg::session::Snapshot;
-use crate::store::{Listing, Reader, Request, Trust, instant, number};
+use crate::store::{Listing, Moved, Reader, Request, Trust, instant, number};
 
 /// These are never checked again: `sonde.series_in()` would be called for every row.
 pub fn enforces(column: &str, test: Test, type_oid: Oid) -> bool {
@@ -45,7 +45,8 @@ pub(super) struct Search {
     latitudes: (f64, f64),
     longitudes: (f64, f64),
     /// For EXPLAIN.
-    pub read_from: Vec<String>,
+    read_from: Vec<String>,
+    moved: Moved,
 }
 
 /// A variable that is being read.
@@ -146,7 +147,16 @@ impl Search {
             latitudes,
             longitudes,
             read_from: Vec::new(),
+            moved: Moved::default(),
         })
+    }
+
+    /// For EXPLAIN ANALYZE.
+    pub fn describe(&self) -> String {
+        let Moved { windows, rows } = self.moved;
+        let moved =
+            (windows + rows > 0).then(|| format!("other servers sent {windows} packed windows and {rows} rows"));
+        self.read_from.iter().cloned().chain(moved).collect::<Vec<_>>().join("; ")
     }
 
     /// The keys of the series that the conditions leave; None for all.
@@ -189,6 +199,8 @@ impl Search {
             })?;
             let read_from = Trust::describe(&reader.trust);
             self.read_from.extend((!self.read_from.contains(&read_from)).then_some(read_from));
+            self.moved.windows += reader.moved.windows;
+            self.moved.rows += reader.moved.rows;
             let names = [datum::oid(source.relation.oid), datum::text(&source.definition.columns[column].name)];
             Ok(Some(Reading { source, reader, names }))
         })

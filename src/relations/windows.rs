@@ -47,6 +47,6 @@ impl Rows for WindowRows {
     }
 
     fn describe(&self) -> String {
-        self.search.read_from.join("; ")
+        self.search.describe()
     }
 }

@@ -4,18 +4,17 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use sonde_error::Result;
 use sonde_ground::{Layout, SeriesInfo, place};
 use sonde_language::SeriesNames;
 use sonde_plan::Area;
-use sonde_series::calendar::ALL_TIME;
 use sonde_series::packed::{Identity, Window};
 use sonde_series::{Bounds, SeriesKey};
 
 use super::trust::{EVERYTHING, Standing};
 use super::windows::{ALL_WINDOWS, Windows};
-use super::{Reader, Request, Trust, log, rows};
+use super::{Reader, Request, Trust, fetch, log};
 use crate::catalog::Source;
 use crate::catalog::places::Places;
 use crate::pg::Oid;
@@ -125,7 +124,7 @@ impl<'a> Listing<'a> {
         // A series that was given readings is there. One that lost some may be gone, and is looked at.
         let is_within =
             |identity: &Identity| !self.is_grid() || identity.cell().is_some_and(|cell| bounds.contains(cell));
-        let mut added = FxHashSet::default();
+        let mut added = Vec::new();
         let is_stored = |identity: &Identity| {
             stored
                 .binary_search_by_key(&identity.key(), |series| series.key)
@@ -146,16 +145,8 @@ impl<'a> Listing<'a> {
             );
         }
         if !self.trust.doubts.is_empty() {
-            let visit = |row: &rows::Decoder| {
-                if row.readings[column].reading().is_some()
-                    && ALL_TIME.contains(&row.instant)
-                    && !added.contains(&row.identity)
-                    && is_within(&row.identity)
-                {
-                    added.insert(row.identity.clone());
-                }
-            };
-            self.snapshot.run(|| rows::scan(self.source, &[column], &self.trust.doubts, visit));
+            added = self.snapshot.run(|| fetch::identities(self.source, column, &self.trust.doubts, bounds));
+            added.retain(is_within);
         }
         if added.is_empty() && doubtful.is_empty() {
             return stored;

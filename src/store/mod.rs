@@ -4,10 +4,14 @@
 //! finds that changes may have gone unseen, it is the source's own rows instead, packed on the fly.
 //! `settle` writes the result back, and `track` feeds the log.
 
+mod fetch;
+mod filter;
 mod listing;
 mod log;
 mod packer;
+mod parts;
 mod reader;
+mod recipe;
 pub mod roster;
 mod rows;
 mod sampling;
@@ -18,9 +22,11 @@ mod tree;
 mod trust;
 mod windows;
 
+pub use fetch::Moved;
 pub use listing::Listing;
 pub use log::pending_rows;
 pub use reader::{Reader, Request};
+pub use recipe::Follower;
 pub use rows::{instant, number, time_value};
 pub use sampling::{completed, infer};
 pub use settle::{Settling, discard, lock, settle};

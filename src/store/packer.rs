@@ -26,6 +26,19 @@ fn sortable(number: i64) -> [u8; 8] {
     (number ^ i64::MIN).to_be_bytes()
 }
 
+fn sort(sorter: &mut Option<Sorter>, Fragment { variable, key, starts, stored }: Fragment) {
+    pgrx::check_for_interrupts!();
+    let length = (stored.readings.len() as u32).to_be_bytes();
+    sorter.get_or_insert_with(|| Sorter::new(SORT_KILOBYTES)).push(&[
+        &(variable as u16).to_be_bytes(),
+        &sortable(key),
+        &sortable(starts),
+        &length,
+        &stored.readings,
+        &stored.rest,
+    ]);
+}
+
 pub struct Packer<'a> {
     source: &'a Source,
     variables: Vec<(usize, Precision)>,
@@ -54,28 +67,20 @@ impl<'a> Packer<'a> {
         }
     }
 
+    /// Rows that another server has packed.
+    pub fn add(&mut self, fragment: Fragment) {
+        if self.wanted.contains(&fragment.starts) {
+            sort(&mut self.sorter, fragment);
+        }
+    }
+
     fn flush(&mut self) {
         if self.batch.rows() == 0 {
             return;
         }
-        let sorter = self.sorter.get_or_insert_with(|| Sorter::new(SORT_KILOBYTES));
-        self.batch.fragments(
-            &self.source.packing(),
-            &self.variables,
-            &self.wanted,
-            |Fragment { variable, key, starts, stored }| {
-                pgrx::check_for_interrupts!();
-                let length = (stored.readings.len() as u32).to_be_bytes();
-                sorter.push(&[
-                    &(variable as u16).to_be_bytes(),
-                    &sortable(key),
-                    &sortable(starts),
-                    &length,
-                    &stored.readings,
-                    &stored.rest,
-                ]);
-            },
-        );
+        self.batch.fragments(&self.source.packing(), &self.variables, &self.wanted, |fragment| {
+            sort(&mut self.sorter, fragment)
+        });
         self.batch.clear();
     }
 

@@ -9,7 +9,7 @@ use sonde_series::packed::{Identity, NO_WINDOW};
 use super::packer::{Fragments, Packer};
 use super::trust::{EVERYTHING, Standing, instants_of, zone_slack};
 use super::windows::{ALL_WINDOWS, Packed, Windows};
-use super::{Trust, log, rows};
+use super::{Moved, Trust, fetch, log};
 use crate::catalog::Source;
 use crate::pg::session::Snapshot;
 use crate::pg::table::Key;
@@ -35,7 +35,7 @@ impl Request {
         source.scale.span(instants.start - zone_slack(source)).start..instants.end + zone_slack(source)
     }
 
-    fn wants(&self, identity: &Identity) -> bool {
+    pub(super) fn wants(&self, identity: &Identity) -> bool {
         self.keys.as_ref().is_none_or(|keys| keys.binary_search(&identity.key()).is_ok())
     }
 }
@@ -45,6 +45,7 @@ pub struct Reader {
     source: Rc<Source>,
     request: Request,
     pub trust: Trust,
+    pub moved: Moved,
     stored: Option<Windows>,
     /// How many of the request's series the stored scan has been sent to.
     sought: usize,
@@ -63,8 +64,9 @@ impl Reader {
         Reader::trusting(source, request, trust, snapshot)
     }
 
-    /// Gives every window, so that together they reproduce the rows.
+    /// Gives every window, so that together they reproduce the rows. Nothing may be in doubt.
     pub fn lossless(source: Rc<Source>, request: Request, trust: Trust, snapshot: &Snapshot) -> Reader {
+        assert!(trust.doubts.is_empty(), "only readings are fetched from a source");
         Reader { gives_all: true, ..Reader::trusting(source, request, trust, snapshot) }
     }
 
@@ -82,17 +84,24 @@ impl Reader {
         }
         let doubts: Vec<Span> =
             trust.doubts.iter().map(|span| overlap(span, &instants)).filter(|span| !span.is_empty()).collect();
+        let mut moved = Moved::default();
         if is_wanted && !doubts.is_empty() {
-            let visit = |row: &rows::Decoder| {
-                if request.wants(&row.identity) {
-                    packer.push(row, false);
-                }
-            };
-            snapshot.run(|| rows::scan(&source, &[request.column], &doubts, visit));
+            moved = snapshot.run(|| fetch::readings(&source, &request, &doubts, &mut packer));
         }
         let newer = packer.finish();
         let stored = reads_store.then(|| Windows::open(source.relation.oid, snapshot, false));
-        Reader { source, request, trust, stored, sought: 0, is_scanning: false, ahead: None, newer, gives_all: false }
+        Reader {
+            source,
+            request,
+            trust,
+            moved,
+            stored,
+            sought: 0,
+            is_scanning: false,
+            ahead: None,
+            newer,
+            gives_all: false,
+        }
     }
 
     /// Sends the stored scan to the next series, or to all at once.

@@ -3,17 +3,20 @@
 use std::fmt::Write;
 
 use pgrx::pg_sys::{self, Oid};
-use sonde_plan::{Literal, quote_identifier};
-use sonde_series::calendar::{ALL_TIME, DAY, Grain, Span, Time};
+use serde::{Deserialize, Serialize};
+use sonde_ground::Definition;
+use sonde_plan::quote_identifier;
+use sonde_series::calendar::{DAY, Span, Time};
 use sonde_series::packed::{Identity, Row, Value as Reading};
 
+use super::filter;
+use super::parts::Part;
 use crate::catalog::Source;
 use crate::pg::datum::{self, Made, Value};
 use crate::pg::memory::Scratch;
 use crate::pg::postgis::Spatial;
 use crate::pg::relation::{Attribute, attribute_number};
 use crate::pg::tuple::Tuple;
-use crate::pg::{session, spi};
 
 /// Infinity is moved down by one, so that it lies within a span.
 const INFINITY: Time = Time::MAX - 1;
@@ -72,6 +75,43 @@ pub fn read_name(name: &mut Option<String>, value: Option<Value>, type_oid: Oid)
     };
 }
 
+/// A table's row, or a function's arguments.
+pub trait Columns<'a>: Copy {
+    fn at_position(self, position: usize) -> Option<Value<'a>>;
+}
+
+impl<'a> Columns<'a> for Tuple<'a> {
+    #[inline]
+    fn at_position(self, position: usize) -> Option<Value<'a>> {
+        self.get(position)
+    }
+}
+
+impl<'a> Columns<'a> for &[Option<Value<'a>>] {
+    #[inline]
+    fn at_position(self, position: usize) -> Option<Value<'a>> {
+        self[position]
+    }
+}
+
+/// Which key columns follow the time.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(super) struct KeyShape {
+    pub has_coordinates: bool,
+    pub ids: usize,
+    pub has_label: bool,
+}
+
+impl KeyShape {
+    pub fn of(definition: &Definition) -> KeyShape {
+        KeyShape {
+            has_coordinates: definition.coordinates.is_some(),
+            ids: definition.ids.len(),
+            has_label: definition.label.is_some(),
+        }
+    }
+}
+
 /// A column's position in a row, and its type.
 type Field = (usize, Oid);
 
@@ -87,12 +127,15 @@ impl Position {
     }
 
     #[inline]
-    pub fn read(&self, row: Tuple) -> [Option<f64>; 2] {
+    pub fn read<'a>(&self, row: impl Columns<'a>) -> [Option<f64>; 2] {
         match self {
-            Position::Numbers(fields) => fields.map(|(position, type_oid)| Some(number(row.get(position)?, type_oid))),
-            Position::Spatial(position, spatial) => {
-                row.get(*position).and_then(|value| spatial.position(value)).map_or([None; 2], |both| both.map(Some))
+            Position::Numbers(fields) => {
+                fields.map(|(position, type_oid)| Some(number(row.at_position(position)?, type_oid)))
             }
+            Position::Spatial(position, spatial) => row
+                .at_position(*position)
+                .and_then(|value| spatial.position(value))
+                .map_or([None; 2], |both| both.map(Some)),
         }
     }
 }
@@ -117,24 +160,31 @@ impl Decoder {
             |attribute: &Option<Attribute>| Some((position(attribute.as_ref()?)?, attribute.as_ref()?.type_oid));
         let keys: Vec<Field> =
             source.keys.iter().map(|key| field(key).expect("the source has its key columns")).collect();
-        let values: Vec<Option<Field>> = source.values.iter().map(field).collect();
-        let definition = &source.definition;
-        let ids = if definition.coordinates.is_some() { 3 } else { 1 };
-        let coordinates = definition.coordinates.as_ref().map(|_| Position::new([keys[1], keys[2]]));
-        let allocates = !definition.ids.is_empty()
+        Decoder::of_fields(KeyShape::of(&source.definition), &keys, source.values.iter().map(field).collect())
+    }
+
+    pub(super) fn of_fields(shape: KeyShape, keys: &[Field], values: Vec<Option<Field>>) -> Decoder {
+        let ids = if shape.has_coordinates { 3 } else { 1 };
+        let coordinates = shape.has_coordinates.then(|| Position::new([keys[1], keys[2]]));
+        let allocates = shape.ids > 0
             || matches!(coordinates, Some(Position::Spatial(..)))
             || keys.iter().chain(values.iter().flatten()).any(|field| field.1 == pg_sys::NUMERICOID);
         Decoder {
             time: keys[0],
             coordinates,
-            ids: keys[ids..ids + definition.ids.len()].to_vec(),
-            label: definition.label.as_ref().and(keys.last().copied()),
+            ids: keys[ids..ids + shape.ids].to_vec(),
+            label: keys.last().copied().filter(|_| shape.has_label),
             scratch: allocates.then(Scratch::new),
-            identity: Identity { ids: vec![None; definition.ids.len()], ..Identity::default() },
+            identity: Identity { ids: vec![None; shape.ids], ..Identity::default() },
             instant: 0,
             readings: vec![Reading::NULL; values.len()],
             values,
         }
+    }
+
+    /// For rows that have these columns, in this order.
+    pub(super) fn of_selected(source: &Source, selected: &[&Attribute]) -> Decoder {
+        Decoder::new(source, |attribute| selected.iter().position(|selected| selected.number == attribute.number))
     }
 
     /// For whole rows of a table in the source's tree. A partition's columns may be in another order.
@@ -146,79 +196,68 @@ impl Decoder {
     }
 
     #[inline]
-    pub fn read(&mut self, row: Tuple) {
-        let Decoder { time, coordinates, ids, label, values, scratch, identity, instant: at, readings } = self;
-        let numeric = |(position, type_oid): Field| row.get(position).map(|value| number(value, type_oid));
+    pub fn read<'a>(&mut self, row: impl Columns<'a>) {
+        let scratch = self.scratch.take();
         let mut read = || {
-            *at = row.get(time.0).map_or(Row::NULL_TIME, |value| instant(value, time.1));
-            if let Some(position) = coordinates {
-                [identity.latitude, identity.longitude] = position.read(row).map(|degrees| degrees.map(f64::to_bits));
-            }
-            for (name, (position, type_oid)) in
-                identity.ids.iter_mut().zip(&*ids).chain([&mut identity.label].into_iter().zip(&*label))
-            {
-                read_name(name, row.get(*position), *type_oid);
-            }
-            for (reading, field) in readings.iter_mut().zip(&*values) {
-                *reading = field.and_then(numeric).map_or(Reading::NULL, Reading::new);
-            }
+            self.read_measurement(row);
+            self.read_identity(row);
         };
-        match scratch {
+        match &scratch {
             Some(scratch) => scratch.run(read),
             None => read(),
+        }
+        self.scratch = scratch;
+    }
+
+    /// Only the time and the values.
+    #[inline]
+    pub(super) fn read_measurement<'a>(&mut self, row: impl Columns<'a>) {
+        let numeric = |(position, type_oid): Field| row.at_position(position).map(|value| number(value, type_oid));
+        self.instant = row.at_position(self.time.0).map_or(Row::NULL_TIME, |value| instant(value, self.time.1));
+        for (reading, field) in self.readings.iter_mut().zip(&self.values) {
+            *reading = field.and_then(numeric).map_or(Reading::NULL, Reading::new);
+        }
+    }
+
+    #[inline]
+    fn read_identity<'a>(&mut self, row: impl Columns<'a>) {
+        let Decoder { coordinates, ids, label, identity, .. } = self;
+        if let Some(position) = coordinates {
+            [identity.latitude, identity.longitude] = position.read(row).map(|degrees| degrees.map(f64::to_bits));
+        }
+        for (name, (position, type_oid)) in
+            identity.ids.iter_mut().zip(&*ids).chain([&mut identity.label].into_iter().zip(&*label))
+        {
+            read_name(name, row.at_position(*position), *type_oid);
         }
     }
 }
 
-/// A time as a literal of a column's own type, so that indexes, partition pruning and foreign servers can use it.
-pub fn time_literal(instant: Time, type_oid: Oid) -> String {
-    let text = Literal::Timestamp(instant).input().unwrap_or_default();
-    match type_oid {
-        pg_sys::DATEOID => format!("'{}'::pg_catalog.date", &text[..10]),
-        pg_sys::TIMESTAMPOID => format!("'{text}'::pg_catalog.timestamp"),
-        _ => format!("'{text}{}+00'::pg_catalog.timestamptz", if text.len() == 10 { " 00:00" } else { "" }),
-    }
-}
-
-/// A condition that holds at least for the rows at some instants.
-fn condition(time: &Attribute, instants: &[Span]) -> String {
-    let column = quote_identifier(&time.name);
-    let compared = |operator: &str, instant: Time| {
-        let instant = if time.type_oid == pg_sys::DATEOID { Grain::Day.ceil(instant) } else { instant };
-        format!("{column} OPERATOR(pg_catalog.{operator}) {}", time_literal(instant, time.type_oid))
-    };
-    let within = |span: &Span| {
-        let from = (span.start > ALL_TIME.start).then(|| compared(">=", span.start.min(ALL_TIME.end)));
-        let until = (span.end < ALL_TIME.end).then(|| compared("<", span.end.max(ALL_TIME.start)));
-        let bounds = from
-            .into_iter()
-            .chain(until)
-            .reduce(|from, until| format!("({from} AND {until})"))
-            .unwrap_or("true".into());
-        if span.contains(&Row::NULL_TIME) { format!("{bounds} OR {column} IS NULL") } else { bounds }
-    };
-    instants.iter().map(within).collect::<Vec<_>>().join(" OR ")
-}
-
-/// Reads a source as the current role: its rows at some instants.
-pub fn scan(source: &Source, columns: &[usize], instants: &[Span], mut visit: impl FnMut(&Decoder)) {
+/// Reads a part of a source as the current role: the rows at some instants that pass a condition.
+pub(super) fn scan_part(
+    source: &Source,
+    part: &Part,
+    columns: &[usize],
+    instants: &[Span],
+    condition: &str,
+    mut visit: impl FnMut(&Decoder),
+) {
     let values = columns.iter().filter_map(|&column| source.values[column].as_ref());
     let selected: Vec<&Attribute> = source.keys.iter().flatten().chain(values).collect();
-    let mut decoder =
-        Decoder::new(source, |attribute| selected.iter().position(|selected| selected.number == attribute.number));
+    let mut decoder = Decoder::of_selected(source, &selected);
     let names: Vec<String> = selected.iter().map(|attribute| quote_identifier(&attribute.name)).collect();
-    let sql = format!(
-        "SELECT {} FROM {} WHERE {}",
-        names.join(", "),
-        source.relation.qualified_name,
-        condition(selected[0], instants)
-    );
-    session::with_callers_path(|| {
-        spi::query(&sql, |row| {
-            decoder.read(row);
-            if instants.iter().any(|span| span.contains(&decoder.instant)) {
-                visit(&decoder);
-            }
-        });
+    part.query(&format!("SELECT {} FROM {} WHERE {condition}", names.join(", "), part.from), |row| {
+        decoder.read(row);
+        if instants.iter().any(|span| span.contains(&decoder.instant)) {
+            visit(&decoder);
+        }
     });
+}
+
+/// Reads a source as the current role: all of its rows at some instants.
+pub fn scan(source: &Source, columns: &[usize], instants: &[Span], mut visit: impl FnMut(&Decoder)) {
+    let condition = filter::at_instants(source.keys[0].as_ref().expect("the source has its key columns"), instants);
+    for part in Part::during(source, instants) {
+        scan_part(source, &part, columns, instants, &condition, &mut visit);
+    }
 }

@@ -149,6 +149,7 @@ impl Tree {
         let obstacle = match () {
             () if source.lost_column().is_some() => Some("a column that it needs is gone"),
             () if source.relation.kind == RelationKind::Readable => Some("it is a view or a foreign table"),
+            () if found.iter().any(|(member, _)| member.is_distributed()) => Some("Citus distributes it"),
             // A trigger with transition tables would make writes to a foreign partition fail.
             () if found.iter().any(|(member, _)| member.kind == RelationKind::Readable) => {
                 Some("it has a foreign partition")

@@ -125,6 +125,9 @@ impl Trust {
             () if session::keeps_one_snapshot() && SETTLED.with_borrow(is_settled) => {
                 Trust::none("its feature tables are newer than this transaction's snapshot")
             }
+            () if session::is_parallel_worker() && session::transaction_id() != 0 => {
+                Trust::none("a parallel worker cannot tell what its transaction has written")
+            }
             () if source.tree().members.iter().any(|member| member.relation.is_being_written()) => {
                 Trust::none("a statement is writing to it")
             }

@@ -20,6 +20,8 @@ pub enum Type {
     IntegerArray,
     /// PostGIS's geometry or geography.
     Geometry,
+    /// PostGIS's raster.
+    Raster,
     Other,
 }
 
@@ -35,9 +37,11 @@ pub type Sample = Vec<Vec<Option<f64>>>;
 pub trait Table {
     fn qualified_name(&self) -> &str;
     fn columns(&self) -> &[(String, Type)];
-    /// Stretches of rows from all over it.
+    /// Whether `scattered_rows` come in stretches of neighbours. Otherwise they are single rows.
+    fn has_stretches(&self) -> bool;
+    /// Rows from all over it.
     fn scattered_rows(&self, columns: &[&str]) -> Sample;
-    /// All the rows at some times. The first column is the time.
+    /// All the rows at some times, or at enough of them. The first column is the time.
     fn rows_at(&self, columns: &[&str], times: &[Time]) -> Sample;
     /// Consecutive times of one series.
     fn times_of_a_series(&self, time: &str, keys: &[&str]) -> Vec<Time>;
@@ -49,6 +53,7 @@ const ENOUGH_ROWS: usize = 20;
 /// The definition of a table, and for each value column a note on how its unit was settled.
 pub fn infer(table: &dyn Table, told: Options, ontology: &Ontology) -> Result<(Definition, Vec<String>)> {
     let roles = roles::Roles::new(table, &told)?;
+    roles.check_no_raster()?;
     let coordinates = roles.coordinates()?;
     let Some(time) = roles.time()? else {
         let (layout, name) = roles.timeless(coordinates.as_ref())?;

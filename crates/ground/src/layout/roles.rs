@@ -1,6 +1,7 @@
 //! What the columns are for, as far as their names and types tell.
 
 use sonde_error::{Error, Kind, Result, listed};
+use sonde_plan::{quote_identifier, quote_literal};
 
 use super::{Table, Type};
 use crate::{Definition, Layout, Options, names};
@@ -137,7 +138,7 @@ impl<'a> Roles<'a> {
 
     pub fn refuse(&self, cause: &str, arguments: &str) -> Error {
         let table = self.table.qualified_name();
-        let hint = format!("Say so: SELECT sonde.register({}, {arguments});", sonde_plan::quote_literal(table));
+        let hint = format!("Say so: SELECT sonde.register({}, {arguments});", quote_literal(table));
         Kind::InvalidArgument.error(format!("{table} {cause}")).hint(hint)
     }
 
@@ -147,6 +148,25 @@ impl<'a> Roles<'a> {
 
     fn named(columns: &[&String], keys: &[&str]) -> Option<String> {
         keys.iter().find_map(|key| columns.iter().find(|name| names::key(name) == *key)).map(|name| name.to_string())
+    }
+
+    /// A tile's other numbers, such as its `rid`, would pass for its values.
+    pub fn check_no_raster(&self) -> Result<()> {
+        let rasters = self.of_type(|kind| kind == Type::Raster);
+        let Some(raster) = rasters.first().filter(|_| self.told.value_columns.is_none()) else { return Ok(()) };
+        let (table, times) = (self.table.qualified_name(), self.of_type(|kind| kind == Type::Time));
+        let view = table.strip_suffix('"').map_or_else(|| format!("{table}_pixels"), |open| format!("{open}_pixels\""));
+        let value = if times.is_empty() { "elevation" } else { "value" };
+        let times: String = times.iter().map(|time| format!("tile.{}, ", quote_identifier(time))).collect();
+        Err(Kind::InvalidArgument
+            .error(format!("{table} holds PostGIS rasters, and Sonde needs a row for each cell"))
+            .detail(format!("In the view, name the column \"{value}\" for what the band holds. A table made from the view is faster."))
+            .hint(format!(
+                "Register a view of its pixels: CREATE VIEW {view} AS SELECT {times}pixel.geom AS centre, pixel.val AS {value} \
+                 FROM {table} AS tile, ST_PixelAsCentroids(tile.{}, 1) AS pixel; SELECT sonde.register({});",
+                quote_identifier(raster),
+                quote_literal(&view)
+            )))
     }
 
     pub fn time(&self) -> Result<Option<String>> {

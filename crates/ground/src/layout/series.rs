@@ -43,14 +43,16 @@ impl Rows<'_> {
         times.dedup();
         times
     }
+}
 
-    /// Whether its times are mostly evenly spaced, as those of a single series are.
-    fn is_one_clock(&self) -> bool {
-        let mut spacings: Vec<i64> = self.times().windows(2).map(|pair| pair[1] - pair[0]).collect();
-        spacings.sort_unstable();
-        let usual = spacings.get(spacings.len() / 2).copied().unwrap_or(0);
-        spacings.iter().filter(|spacing| (**spacing - usual).abs() <= usual / 8).count() * 4 >= spacings.len() * 3
-    }
+/// Whether some times are mostly evenly spaced, as those of a single series are.
+fn is_one_clock(mut times: Vec<Time>) -> bool {
+    times.sort_unstable();
+    times.dedup();
+    let mut spacings: Vec<i64> = times.windows(2).map(|pair| pair[1] - pair[0]).collect();
+    spacings.sort_unstable();
+    let usual = spacings.get(spacings.len() / 2).copied().unwrap_or(0);
+    spacings.iter().filter(|spacing| (**spacing - usual).abs() <= usual / 8).count() * 4 >= spacings.len() * 3
 }
 
 pub(super) fn keys(roles: &Roles, time: &str, coordinates: Option<&(String, String)>) -> Result<Keys> {
@@ -81,7 +83,9 @@ pub(super) fn keys(roles: &Roles, time: &str, coordinates: Option<&(String, Stri
     let undecided: Vec<&str> = texts.iter().chain(&integers).copied().filter(repeats).collect();
     let times = scattered.times();
     let picked: Vec<Time> = times.iter().copied().step_by(times.len() / CROSS_SECTIONS + 1).collect();
-    let needs_sections = named.len() + undecided.len() > 0 && !picked.is_empty();
+    // Single rows seldom share a time, and so show no clashes.
+    let has_stretches = roles.table.has_stretches();
+    let needs_sections = (named.len() + undecided.len() > 0 || !has_stretches) && !picked.is_empty();
     let sections = needs_sections.then(|| Rows { names: &names, sample: roles.table.rows_at(&names, &picked) });
     let rows = sections.as_ref().unwrap_or(&scattered);
 
@@ -132,7 +136,8 @@ pub(super) fn keys(roles: &Roles, time: &str, coordinates: Option<&(String, Stri
         ids.clone_from(&texts);
     }
     // Loggers that keep their own time never clash, yet their rows together have no rhythm.
-    if ids.is_empty() && !scattered.is_one_clock() {
+    let neighbours = || if has_stretches { times } else { roles.table.times_of_a_series(time, &[]) };
+    if ids.is_empty() && !texts.is_empty() && !is_one_clock(neighbours()) {
         ids.extend(
             texts.iter().filter(|name| (2..=scattered.len() / 20).contains(&scattered.distinct(&[&[name]]))).take(1),
         );

@@ -32,6 +32,25 @@ pub struct Fragment {
     pub stored: Stored,
 }
 
+impl Fragment {
+    /// For sending to another server.
+    pub fn encode_all(fragments: &[Fragment]) -> Vec<u8> {
+        let parts = fragments.iter().map(|it| (it.variable, it.key, it.starts, &it.stored.readings, &it.stored.rest));
+        versioned(&parts.collect::<Vec<_>>())
+    }
+
+    pub fn decode_all(bytes: &[u8]) -> Result<Vec<Fragment>> {
+        let (parts, _): (Vec<(_, _, _, &[u8], &[u8])>, _) = unversioned(bytes)?;
+        let fragment = |(variable, key, starts, readings, rest): (_, _, _, &[u8], &[u8])| Fragment {
+            variable,
+            key,
+            starts,
+            stored: Stored { readings: readings.into(), rest: rest.into() },
+        };
+        Ok(parts.into_iter().map(fragment).collect())
+    }
+}
+
 impl Batch {
     pub fn new(variables: usize) -> Batch {
         Batch { values: vec![Vec::new(); variables], ..Batch::default() }
