@@ -6,15 +6,38 @@ GRANT USAGE ON SCHEMA sonde TO PUBLIC;
 CREATE TYPE sonde.readings;
 CREATE FUNCTION sonde.readings_in(cstring) RETURNS sonde.readings LANGUAGE internal IMMUTABLE STRICT PARALLEL SAFE AS 'byteain';
 CREATE FUNCTION sonde.readings_out(sonde.readings) RETURNS cstring LANGUAGE internal IMMUTABLE STRICT PARALLEL SAFE AS 'byteaout';
-CREATE TYPE sonde.readings (INPUT = sonde.readings_in, OUTPUT = sonde.readings_out, STORAGE = external);
+-- A subscription with binary = true copies every column so.
+CREATE FUNCTION sonde.readings_recv(internal) RETURNS sonde.readings LANGUAGE internal IMMUTABLE STRICT PARALLEL SAFE AS 'bytearecv';
+CREATE FUNCTION sonde.readings_send(sonde.readings) RETURNS bytea LANGUAGE internal IMMUTABLE STRICT PARALLEL SAFE AS 'byteasend';
+CREATE TYPE sonde.readings (INPUT = sonde.readings_in, OUTPUT = sonde.readings_out,
+                            RECEIVE = sonde.readings_recv, SEND = sonde.readings_send, STORAGE = external);
 COMMENT ON TYPE sonde.readings IS 'Packed readings of one series; sonde.unpack() gives them as rows';
 COMMENT ON FUNCTION sonde.readings_in IS 'Reads sonde.readings from text';
 COMMENT ON FUNCTION sonde.readings_out IS 'Writes sonde.readings as text';
+COMMENT ON FUNCTION sonde.readings_recv IS 'Reads sonde.readings from bytes';
+COMMENT ON FUNCTION sonde.readings_send IS 'Writes sonde.readings as bytes';
+
+-- A regclass, except that a subscription reads any name: one that is not known here would stop replication.
+CREATE TYPE sonde.source_name;
+CREATE FUNCTION sonde.source_name_in(cstring) RETURNS sonde.source_name LANGUAGE c STABLE STRICT AS 'MODULE_PATHNAME', 'sonde_source_name_in';
+CREATE FUNCTION sonde.source_name_out(sonde.source_name) RETURNS cstring LANGUAGE internal STABLE STRICT AS 'regclassout';
+CREATE FUNCTION sonde.source_name_recv(internal) RETURNS sonde.source_name LANGUAGE internal IMMUTABLE STRICT AS 'regclassrecv';
+CREATE FUNCTION sonde.source_name_send(sonde.source_name) RETURNS bytea LANGUAGE internal IMMUTABLE STRICT AS 'regclasssend';
+CREATE TYPE sonde.source_name (INPUT = sonde.source_name_in, OUTPUT = sonde.source_name_out,
+                               RECEIVE = sonde.source_name_recv, SEND = sonde.source_name_send, LIKE = pg_catalog.regclass);
+CREATE CAST (sonde.source_name AS pg_catalog.oid) WITHOUT FUNCTION AS IMPLICIT;
+CREATE CAST (sonde.source_name AS pg_catalog.regclass) WITHOUT FUNCTION AS IMPLICIT;
+CREATE CAST (pg_catalog.regclass AS sonde.source_name) WITHOUT FUNCTION AS ASSIGNMENT;
+COMMENT ON TYPE sonde.source_name IS 'A registered table, as a regclass';
+COMMENT ON FUNCTION sonde.source_name_in IS 'Reads sonde.source_name from text';
+COMMENT ON FUNCTION sonde.source_name_out IS 'Writes sonde.source_name as text';
+COMMENT ON FUNCTION sonde.source_name_recv IS 'Reads sonde.source_name from bytes';
+COMMENT ON FUNCTION sonde.source_name_send IS 'Writes sonde.source_name as bytes';
 
 -- What users have told us. It is dumped.
 
 CREATE TABLE sonde.registrations (
-    source regclass PRIMARY KEY,
+    source sonde.source_name PRIMARY KEY,
     definition jsonb NOT NULL
 );
 COMMENT ON TABLE sonde.registrations IS 'Registered tables, and what their columns hold';
