@@ -4,26 +4,39 @@
 CREATE TYPE sonde.readings;
 CREATE FUNCTION sonde.readings_in(cstring) RETURNS sonde.readings LANGUAGE internal IMMUTABLE STRICT PARALLEL SAFE AS 'byteain';
 CREATE FUNCTION sonde.readings_out(sonde.readings) RETURNS cstring LANGUAGE internal IMMUTABLE STRICT PARALLEL SAFE AS 'byteaout';
-CREATE TYPE sonde.readings (INPUT = sonde.readings_in, OUTPUT = sonde.readings_out, STORAGE = external);
+-- A subscription with binary = true copies every column so.
+CREATE FUNCTION sonde.readings_recv(internal) RETURNS sonde.readings LANGUAGE internal IMMUTABLE STRICT PARALLEL SAFE AS 'bytearecv';
+CREATE FUNCTION sonde.readings_send(sonde.readings) RETURNS bytea LANGUAGE internal IMMUTABLE STRICT PARALLEL SAFE AS 'byteasend';
+CREATE TYPE sonde.readings (INPUT = sonde.readings_in, OUTPUT = sonde.readings_out,
+                            RECEIVE = sonde.readings_recv, SEND = sonde.readings_send, STORAGE = external);
 COMMENT ON TYPE sonde.readings IS 'Packed readings of one series; sonde.unpack() gives them as rows';
 COMMENT ON FUNCTION sonde.readings_in IS 'Reads sonde.readings from text';
 COMMENT ON FUNCTION sonde.readings_out IS 'Writes sonde.readings as text';
+COMMENT ON FUNCTION sonde.readings_recv IS 'Reads sonde.readings from bytes';
+COMMENT ON FUNCTION sonde.readings_send IS 'Writes sonde.readings as bytes';
+
+-- A regclass, except that it reads the name of a missing table as 0. A dump may leave a registered table out, and a
+-- publisher may have registered one that is not here: neither may stop the other rows from arriving.
+CREATE TYPE sonde.source_name;
+CREATE FUNCTION sonde.source_name_in(cstring) RETURNS sonde.source_name LANGUAGE c STABLE STRICT AS 'MODULE_PATHNAME', 'sonde_source_name_in';
+CREATE FUNCTION sonde.source_name_out(sonde.source_name) RETURNS cstring LANGUAGE internal STABLE STRICT AS 'regclassout';
+CREATE FUNCTION sonde.source_name_recv(internal) RETURNS sonde.source_name LANGUAGE internal IMMUTABLE STRICT AS 'regclassrecv';
+CREATE FUNCTION sonde.source_name_send(sonde.source_name) RETURNS bytea LANGUAGE internal IMMUTABLE STRICT AS 'regclasssend';
+CREATE TYPE sonde.source_name (INPUT = sonde.source_name_in, OUTPUT = sonde.source_name_out,
+                               RECEIVE = sonde.source_name_recv, SEND = sonde.source_name_send, LIKE = regclass);
+CREATE CAST (sonde.source_name AS oid) WITHOUT FUNCTION AS IMPLICIT;
+CREATE CAST (sonde.source_name AS regclass) WITHOUT FUNCTION AS IMPLICIT;
+CREATE CAST (regclass AS sonde.source_name) WITHOUT FUNCTION AS ASSIGNMENT;
+COMMENT ON TYPE sonde.source_name IS 'A registered table, as a regclass';
+COMMENT ON FUNCTION sonde.source_name_in IS 'Reads sonde.source_name from text';
+COMMENT ON FUNCTION sonde.source_name_out IS 'Writes sonde.source_name as text';
+COMMENT ON FUNCTION sonde.source_name_recv IS 'Reads sonde.source_name from bytes';
+COMMENT ON FUNCTION sonde.source_name_send IS 'Writes sonde.source_name as bytes';
 
 -- What users have told us. It is dumped.
 
--- With a regclass, one table that a dump has left out would make its restore lose all registrations.
-CREATE TYPE sonde.table_name;
-CREATE FUNCTION sonde.table_name_in(cstring) RETURNS sonde.table_name LANGUAGE c STABLE STRICT AS 'MODULE_PATHNAME', 'sonde_table_name_in';
-CREATE FUNCTION sonde.table_name_out(sonde.table_name) RETURNS cstring LANGUAGE internal STABLE STRICT AS 'regclassout';
-CREATE TYPE sonde.table_name (INPUT = sonde.table_name_in, OUTPUT = sonde.table_name_out, LIKE = oid);
-CREATE CAST (sonde.table_name AS oid) WITHOUT FUNCTION AS IMPLICIT;
-COMMENT ON TYPE sonde.table_name IS 'A regclass that reads the name of a missing table as 0';
-COMMENT ON FUNCTION sonde.table_name_in IS 'Reads sonde.table_name from text';
-COMMENT ON FUNCTION sonde.table_name_out IS 'Writes sonde.table_name as text';
-COMMENT ON CAST (sonde.table_name AS oid) IS 'Lets sonde.table_name be compared and indexed';
-
 CREATE TABLE sonde.registrations (
-    source sonde.table_name PRIMARY KEY,
+    source sonde.source_name PRIMARY KEY,
     definition jsonb NOT NULL
 );
 COMMENT ON TABLE sonde.registrations IS 'Registered tables, and what their columns hold';

@@ -21,6 +21,7 @@ extension_sql_file!("../sql/features.sql", name = "features", requires = ["stora
 extension_sql_file!("../sql/places.sql", name = "places", requires = ["storage"]);
 extension_sql_file!("../sql/hook.sql", name = "hook", requires = ["storage"]);
 extension_sql_file!("../sql/model.sql", name = "model", requires = ["storage"]);
+extension_sql_file!("../sql/cluster.sql", name = "cluster", requires = ["model", "places"]);
 extension_sql_file!("../sql/interface.sql", name = "interface", finalize);
 
 #[pgrx::pg_guard]

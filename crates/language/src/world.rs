@@ -23,6 +23,11 @@ pub trait World {
     /// The series of a column that lie in a place, or all of them.
     fn series_in(&self, dataset: usize, column: usize, area: Option<&Area>) -> Result<Rc<Vec<SeriesInfo>>>;
     fn has_readings(&self, series: &Series) -> bool;
+    /// Whether a table is answered from its feature tables. Anything asked of another reads all its rows.
+    fn is_stored(&self, _dataset: usize) -> bool {
+        true
+    }
+
     /// When the first row of a plan starts.
     fn start_of(&self, plan: &Plan) -> Option<Time>;
     /// The value of its first row.

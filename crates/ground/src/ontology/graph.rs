@@ -61,8 +61,12 @@ impl Node {
         self.optional(property)?.map(Value::number).transpose()
     }
 
-    pub fn flag(&self, property: &str) -> bool {
-        self.values(property).any(|value| value.text == "true")
+    pub fn flag(&self, property: &str) -> Result<bool> {
+        let truth = |value: &Value| {
+            let truth = value.text.to_lowercase().parse();
+            truth.map_err(|_| invalid(value.line, format!(":{property} must be true or false")))
+        };
+        self.optional(property)?.map_or(Ok(false), truth)
     }
 
     /// Its label, and then the other words for it.
@@ -108,7 +112,7 @@ impl Graph {
             PREFIXES.into_iter().try_fold(TurtleParser::new(), |parser, (prefix, iri)| parser.with_prefix(prefix, iri));
         let mut parser = declared.expect("the prefixes are valid").low_level();
         // Fed line by line, so that each triple's line is known.
-        let lines = turtle.split_inclusive('\n').map(Some).chain([None]);
+        let lines = turtle.trim_start_matches('\u{feff}').split_inclusive('\n').map(Some).chain([None]);
         for (text, line) in lines.zip(1..) {
             match text {
                 Some(text) => parser.extend_from_slice(text.as_bytes()),

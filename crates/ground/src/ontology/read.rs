@@ -65,7 +65,7 @@ fn concept(node: &Node, variables: &Entries<Variable>, units: &Entries<Unit>) ->
             .transpose()?,
         threshold: node.number("threshold")?.map(|threshold| (threshold, unit)),
         percentile: within(node, "percentile", 0.0..=100.0)?.map(|percent| (percent / 100.0, base.0, base.1)),
-        bootstrap: node.flag("bootstrap"),
+        bootstrap: node.flag("bootstrap")?,
         window_days: within(node, "windowDays", 1.0..=91.0)?.map(|days| days as u8),
         minimum_days: within(node, "minimumDays", 1.0..=366.0)?.map(|days| days as u32),
         index: node.optional("measure")?.map(word).transpose()?,
@@ -124,7 +124,7 @@ pub(super) fn ontology(graph: &Graph) -> Result<Ontology> {
         Ok(Quantity {
             labels: node.labels()?,
             unit: units.get(node.required("unit")?)?,
-            is_amount: node.flag("isAmount"),
+            is_amount: node.flag("isAmount")?,
             high_adjectives: node.texts("highAdjective"),
             low_adjectives: node.texts("lowAdjective"),
             plausible_mean: range("meanFrom", "meanTo")?,
@@ -137,7 +137,7 @@ pub(super) fn ontology(graph: &Graph) -> Result<Ontology> {
             labels: node.labels()?,
             quantity: quantities.get(node.required("quantity")?)?,
             aspect: node.optional("aspect")?.map(word).transpose()?,
-            stands_in: node.flag("standsIn"),
+            stands_in: node.flag("standsIn")?,
         })
     })?;
     let convention = |node: &Node| {
@@ -152,8 +152,8 @@ pub(super) fn ontology(graph: &Graph) -> Result<Ontology> {
             likely_units: units_of("likelyUnit")?,
             likely_units_on_grids: units_of("likelyUnitOnGrids")?,
             rival_units: node.values("rivalUnit").map(rival).collect::<Result<_>>()?,
-            only_if_daily: node.flag("onlyIfDaily"),
-            is_vague: node.flag("isVague"),
+            only_if_daily: node.flag("onlyIfDaily")?,
+            is_vague: node.flag("isVague")?,
         })
     };
     let conventions = graph.instances("Convention").map(convention).collect::<Result<_>>()?;
@@ -161,7 +161,7 @@ pub(super) fn ontology(graph: &Graph) -> Result<Ontology> {
         Ok(Signal {
             column_keys: node.values("columnName").map(|name| names::key(&name.text)).collect(),
             labels: node.labels()?,
-            is_count: node.flag("isAmount"),
+            is_count: node.flag("isAmount")?,
             high_adjectives: node.texts("highAdjective"),
             low_adjectives: node.texts("lowAdjective"),
         })

@@ -52,6 +52,7 @@ impl<'a> Trial<'a> {
         let (pick, period) = (series.pick(), series.period());
         let one = |key: Option<_>| key.map(|key| Choice::Named { name: String::new(), keys: vec![key] });
         let choice = match (&pick.choice, self.position(pick)) {
+            (_, Some((dataset, _))) if !self.world.is_stored(dataset) => return false,
             (Choice::Place(place), Some((dataset, column))) if self.datasets()[dataset].has_coordinates => {
                 let inside = self.series_in(dataset, column, Some(&place.area));
                 one(inside.ok().and_then(|inside| Some(inside.first()?.key)))
@@ -87,6 +88,10 @@ impl World for Trial<'_> {
     /// The parser asks in order to choose among tables. A text that needs such a choice is then refused.
     fn has_readings(&self, _: &Series) -> bool {
         true
+    }
+
+    fn covers(&self, dataset: usize, column: usize, area: &Area) -> bool {
+        !self.world.is_stored(dataset) || self.world.covers(dataset, column, area)
     }
 
     fn datasets(&self) -> &[Dataset] {
