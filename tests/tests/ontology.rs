@@ -110,6 +110,7 @@ fn an_error_gives_its_line_and_nothing_is_kept() {
         ("91.4", "\"hot\"", "line 5 of the ontology: \"hot\" is not a number"),
         ("\">\"", "\"~\"", "line 5 of the ontology"),
         (":threshold", ":treshold", "line 5 of the ontology"),
+        (":threshold", ":bootstrap \"maybe\" ; :threshold", ":bootstrap must be true or false"),
         ("rdfs:label", "; , rdfs:label", "line 4 of the ontology"),
         (":variable :tmax ;", "", "line 4 of the ontology: :scorcher has no :variable"),
     ] {

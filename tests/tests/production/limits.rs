@@ -88,7 +88,7 @@ fn a_question_may_take_only_so_many_rows_and_so_much_memory() {
     assert_eq!(db.ask("count(*)", &format!("{rows} on 2020-03-01")), (24 * 101).to_string());
 
     // The rows on the way to an answer may be more.
-    db.run("CREATE TABLE twins AS SELECT timestamp '2020-01-01' + row_number() OVER () * interval '1 second' AS at, x AS a, x % 31 AS b FROM fleet;
+    db.run("CREATE TABLE twins AS SELECT timestamp '2020-01-01' + row_number() OVER () * interval '1 second' AS at, x AS a, x::int % 31 AS b FROM fleet;
             SELECT sonde.register('twins')");
     db.agrees("correlation of \"a\" and \"b\"", "value", "SELECT corr(a, b) FROM twins");
 
