@@ -9,6 +9,7 @@ mod calendar;
 mod columns;
 mod comparison;
 mod conditions;
+mod contenders;
 mod groups;
 mod lists;
 mod measure;

@@ -102,7 +102,7 @@ fn sums_reals(level: Level) -> bool {
 pub fn scan(table: Scanned, installed: Installed) -> Option<()> {
     let (conditions, outputs) = (conditions(table, installed)?, table.outputs());
     outputs.iter().all(|output| output.column().is_some()).then_some(())?;
-    let mut work = Work { table: table.oid(), shape: Shape::Rows, conditions, keys: Vec::new(), outputs };
+    let mut work = Work { table: table.oid(), shape: Shape::Rows, conditions, keys: Vec::new(), outputs, top: None };
     let ready = ready(&work, Snapshot::active()).ok()?;
     // Where rows share a time, the windows of two columns do not say which values belong together.
     (ready.columns.values_in(work.exprs()).len() <= 1).then_some(())?;
@@ -116,6 +116,8 @@ pub fn scan(table: Scanned, installed: Installed) -> Option<()> {
     let is_read = |key: &Expr| key.is_movable() && key.columns().into_iter().all(|column| ready.columns.has(column));
     let order = table.wanted_order().filter(|order| order.iter().all(is_read) && is_natural(order, &work, &ready));
     work.keys = order.unwrap_or_default();
+    let is_value = |column| ready.columns.has(column) && matches!(ready.columns.find(column).role, Role::Value(_));
+    work.top = table.wanted_top().filter(|(key, _)| key.column().is_some_and(is_value)).map(|(_, top)| top);
     table.offer(&work, cost);
     Some(())
 }
@@ -139,7 +141,7 @@ pub fn aggregate(grouping: Grouping, installed: Installed) -> Option<()> {
     let table = grouping.input;
     let (conditions, keys) = (conditions(table, installed)?, grouping.keys()?);
     let outputs = aggregates([grouping.outputs(), grouping.having()].concat(), &keys)?;
-    let work = Work { table: table.oid(), shape: Shape::Groups, conditions, keys, outputs };
+    let work = Work { table: table.oid(), shape: Shape::Groups, conditions, keys, outputs, top: None };
     let ready = ready(&work, Snapshot::active()).ok()?;
     let (columns, resolve) = (&ready.columns, |expr| estimate(table.level, expr));
     let passes = columns.values_in(work.exprs()).len().max(1);

@@ -9,6 +9,7 @@ use sonde_series::calendar::Time;
 use sonde_series::packed::Held;
 
 use super::columns::{Packed, Reach, Role, number_value};
+use super::contenders::Contenders;
 use super::ready::{Opened, Ready};
 use super::selection::{Row, Selected, Selection};
 use crate::pg::datum::Made;
@@ -31,6 +32,7 @@ struct Rows {
     row: Row,
     outputs: Vec<(Role, Oid, i16)>,
     is_ordered: bool,
+    contenders: Option<Contenders>,
     /// The rows of one window, and how many of them have been given.
     found: Vec<Found>,
     given: usize,
@@ -40,11 +42,11 @@ struct Rows {
 
 impl Rows {
     fn read_window(&mut self) -> Result<bool> {
-        let Rows { selection, row, outputs, found, identities, .. } = self;
+        let Rows { selection, row, outputs, contenders, found, identities, .. } = self;
         found.clear();
         identities.clear();
         let mut last = None;
-        let has_more = selection.next_window(|Selected { run, rows, series, .. }| {
+        let has_more = selection.next_window(|Selected { run, rows, series, bounds, .. }| {
             if last.replace(series) != Some(series) {
                 identities.extend(outputs.iter().map(|(.., number)| row.evaluator.get(*number)));
             }
@@ -52,8 +54,11 @@ impl Rows {
             let at = |index: usize, value| Found { instant: run.instant(index), value, identity };
             for rows in rows.iter().cloned() {
                 match run.held {
+                    Held::Each(_) if contenders.as_ref().is_some_and(|best| !best.may_admit(bounds)) => {}
                     Held::Each(values) => {
                         let values = rows.clone().zip(values.slice(rows).iter()).filter(|(_, value)| !value.is_nan());
+                        let values =
+                            values.filter(|(_, value)| contenders.as_mut().is_none_or(|best| best.admit(*value)));
                         found.extend(values.map(|(index, value)| at(index, Some(value))));
                     }
                     Held::Same { value, copies } => {
@@ -156,7 +161,16 @@ pub fn open(ready: &Ready, work: &Work, context: Context) -> Opened {
             (role, type_oid, column.number)
         };
         let (row, outputs) = (selection.read(&ready.columns, requests), work.outputs.iter().map(output).collect());
-        let is_ordered = !work.keys.is_empty();
-        Box::new(Rows { selection, row, outputs, is_ordered, found: Vec::new(), given: 0, identities: Vec::new() }) as _
+        let (is_ordered, contenders) = (!work.keys.is_empty(), work.top.map(Contenders::new));
+        Box::new(Rows {
+            selection,
+            row,
+            outputs,
+            is_ordered,
+            contenders,
+            found: Vec::new(),
+            given: 0,
+            identities: Vec::new(),
+        }) as _
     }))
 }

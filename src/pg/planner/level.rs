@@ -5,7 +5,7 @@ use std::ptr::null_mut;
 use pgrx::pg_sys::{self, NodeTag, Oid, PlannerInfo, RelOptInfo, RestrictInfo};
 
 use super::expr::{expr_list, exprs};
-use super::{Expr, Type, hooks, items, list};
+use super::{Expr, Top, Type, hooks, items, list};
 
 #[derive(Clone, Copy)]
 pub struct Level(pub(super) *mut PlannerInfo);
@@ -242,9 +242,9 @@ impl Scanned {
         unsafe { exprs((*self.info().reltarget).exprs) }
     }
 
-    /// The order that would spare the query a sort, if that is one of its own expressions, each ascending.
-    pub fn wanted_order(self) -> Option<Vec<Expr>> {
-        let expression = |key: *mut pg_sys::PathKey| unsafe {
+    /// The expression of one of the query's sort keys, and whether it ascends, if it is its own in the usual order.
+    fn sort_key(self, key: *mut pg_sys::PathKey) -> Option<(Expr, bool)> {
+        unsafe {
             #[cfg(not(feature = "pg18"))]
             let ascends = (*key).pk_strategy == pg_sys::BTLessStrategyNumber as i32;
             #[cfg(feature = "pg18")]
@@ -255,9 +255,28 @@ impl Scanned {
             let expr = Expr((*member).em_expr.cast());
             let is_usual = (*key).pk_opfamily == Type::of(expr.type_oid()).order_family()
                 && class.ec_collation == expr.collation();
-            (ascends && is_usual && !(*key).pk_nulls_first && !class.ec_has_volatile).then_some(expr)
+            (is_usual && !class.ec_has_volatile).then_some((expr, ascends))
+        }
+    }
+
+    /// The order that would spare the query a sort, if that is one of its own expressions, each ascending.
+    pub fn wanted_order(self) -> Option<Vec<Expr>> {
+        let expression = |key: *mut pg_sys::PathKey| {
+            let (expr, ascends) = self.sort_key(key)?;
+            (ascends && !unsafe { (*key).pk_nulls_first }).then_some(expr)
         };
         unsafe { items((*self.level.0).query_pathkeys) }.map(expression).collect()
+    }
+
+    /// If the query only sorts this table's rows and keeps a fixed number of the first: its first sort key, and that.
+    pub fn wanted_top(self) -> Option<(Expr, Top)> {
+        let (root, query) = (unsafe { &*self.level.0 }, self.level.query());
+        // The planner's own figure is set only where nothing comes between, but for a parameter it is a guess.
+        let is_known = [query.limitCount, query.limitOffset].iter().all(|it| it.is_null() || Expr(*it).is_constant());
+        let is_alone = unsafe { pg_sys::bms_equal(self.info().relids, root.all_baserels) };
+        (is_known && is_alone && (1.0..1e6).contains(&root.limit_tuples)).then_some(())?;
+        let (key, ascends) = self.sort_key(unsafe { items(root.sort_pathkeys) }.next()?)?;
+        Some((key, Top { count: root.limit_tuples as i32, is_descending: !ascends }))
     }
 }
 

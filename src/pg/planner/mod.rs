@@ -20,7 +20,7 @@ pub use hooks::{install, shunning_foreign_rows, unhooked};
 pub use installed::Installed;
 pub use level::{Grouping, Level, Scanned};
 pub use node::{Answer, hash_memory};
-pub use paths::{Cost, Shape, Work};
+pub use paths::{Cost, Shape, Top, Work};
 pub use plans::Plan;
 pub use types::{Order, Type, integer_mean};
 

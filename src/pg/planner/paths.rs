@@ -18,6 +18,13 @@ pub enum Shape {
     Groups,
 }
 
+/// Only so many rows are wanted, first by the value column.
+#[derive(Clone, Copy)]
+pub struct Top {
+    pub count: i32,
+    pub is_descending: bool,
+}
+
 /// What a plan node is to produce.
 #[derive(Clone)]
 pub struct Work {
@@ -28,6 +35,7 @@ pub struct Work {
     pub keys: Vec<Expr>,
     /// The columns of rows; or for groups their aggregates, which come after the keys.
     pub outputs: Vec<Expr>,
+    pub top: Option<Top>,
 }
 
 impl Work {
@@ -39,15 +47,18 @@ impl Work {
     fn encode(&self) -> *mut pg_sys::List {
         let table = build::constant(pg_sys::OIDOID, Oid::INVALID, datum::oid(self.table));
         let is_grouped = build::constant(pg_sys::BOOLOID, Oid::INVALID, datum::bool(self.shape == Shape::Groups));
-        list([&[table, is_grouped][..], &self.conditions, &self.keys, &self.outputs].map(expr_list))
+        let top = self.top.map_or(0, |top| if top.is_descending { -top.count } else { top.count });
+        let top = build::constant(pg_sys::INT4OID, Oid::INVALID, datum::int(top));
+        list([&[table, is_grouped, top][..], &self.conditions, &self.keys, &self.outputs].map(expr_list))
     }
 
     pub(super) unsafe fn decode(lists: *mut pg_sys::List) -> Work {
         let mut lists = unsafe { items(lists) }.map(|list| unsafe { exprs(list) });
         let [head, conditions, keys, outputs] = [(); 4].map(|()| lists.next().expect("there are four lists"));
-        let [table, is_grouped] = [0, 1].map(|at| head[at].value().expect("it is not NULL"));
+        let [table, is_grouped, top] = [0, 1, 2].map(|at| head[at].value().expect("it is not NULL"));
         let shape = if is_grouped.bool() { Shape::Groups } else { Shape::Rows };
-        Work { table: table.oid(), shape, conditions, keys, outputs }
+        let top = (top.int() != 0).then(|| Top { count: top.int().abs(), is_descending: top.int() < 0 });
+        Work { table: table.oid(), shape, conditions, keys, outputs, top }
     }
 }
 

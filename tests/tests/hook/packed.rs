@@ -159,3 +159,31 @@ fn a_small_search_keeps_its_index() {
     db.same_with(&["by_time", "!Sonde"], "SELECT avg(tmax) FROM grid WHERE time = '2000-01-01 11:30'");
     db.same_with(&["by_time", "!Sonde"], "SELECT time FROM grid ORDER BY time LIMIT 1");
 }
+
+#[test]
+fn the_first_few_by_value_are_found_without_giving_every_row() {
+    let db = registered();
+    db.run("UPDATE grid SET tmax = round(tmax); UPDATE grid SET tmax = (ARRAY[NULL, 'NaN', 'Infinity', '-Infinity']::real[])[1 + extract(day FROM time)::int % 4]
+            WHERE time < '1999-01-05' AND latitude < 46.05; SELECT sonde.refresh()");
+    let all: usize = db.text("SELECT count(*) FROM grid").parse().unwrap();
+    for order in ["tmax DESC", "tmax DESC NULLS LAST", "tmax", "tmax NULLS FIRST"] {
+        for limit in ["LIMIT 1", "LIMIT 60", "OFFSET 40 LIMIT 30", "LIMIT (SELECT 70)"] {
+            let sql = format!(
+                "SELECT * FROM (SELECT time, latitude, longitude, tmax FROM grid ORDER BY {order}, 1 DESC, 2, 3 {limit}) AS first"
+            );
+            db.same_with(SCANNED, &sql);
+            let plan = db.hooked_plan(&sql);
+            let given =
+                plan.lines().find(|line| line.contains("Custom Scan")).and_then(|line| line.split("rows=").nth(1));
+            let given: usize = given.unwrap().split([' ', '.']).next().unwrap().parse().unwrap();
+            assert_eq!(given < all / 4, !limit.contains("SELECT"), "{plan}");
+        }
+        db.same_with(
+            SCANNED,
+            &format!("SELECT time, tmax FROM grid WHERE tmax < 290 ORDER BY {order} FETCH FIRST 20 ROWS WITH TIES"),
+        );
+        db.same_with(&["Sonde"], &format!("SELECT DISTINCT tmax FROM grid ORDER BY {order} LIMIT 9"));
+        db.same_with(SCANNED, &format!("SELECT tmax, count(*) OVER () FROM grid ORDER BY {order} LIMIT 9"));
+        db.same_with(SCANNED, &format!("SELECT tmax FROM grid JOIN generate_series(1, 2) AS n ON extract(day FROM time) = n ORDER BY {order} LIMIT 40"));
+    }
+}
