@@ -50,7 +50,8 @@ const OTHERS: &str = "
     anything left anyhow
     outside outdoor outdoors ambient local locally actually ground
     blown already
-    struck ours";
+    struck ours
+    instantaneous instant respond responded";
 
 static WORDS: LazyLock<FxHashSet<String>> = LazyLock::new(|| {
     let plural = |word: &str| match word.as_bytes() {

@@ -153,6 +153,8 @@ pub enum Word {
     Stepwise,
     /// "before and after".
     Around,
+    /// "either side", of a moment.
+    EitherSide,
     /// "the rest of the time".
     Otherwise,
     /// The last reading of a period minus its first.
@@ -198,7 +200,7 @@ pub const WORDS: &[(&str, Word)] = &[
       only complete years|complete years only|only for the complete years|against year|against time|blow|blows|blew|laid|lay", Filler),
         ("is it true|is it true that|true that|in the data|in the records|in your data|in our data|\
       since records began|since the start of the record|since the beginning of the record|to date|until now|till now|up to now|\
-      or not|or what|on the record|ever recorded|ever seen|ever measured|in utc|utc|more or less|about how|fact check|for me|for us|by now|for this time of year|for this time of the year|for the time of year|at this time of year|at this time of the year|for the season|for this season|for the date|for this date|for that date|for that time of year|of the sun|from the sun|in the end|in fact|of course|at all|out of interest|out of curiosity|is fine|is ok|is enough|will do|would be great|would be fine|would do|if you can|if you could|thank you very much|many thanks|good morning|good afternoon|good day|excuse me|deal with|cope with|put up with|solar panels|by any chance", Filler),
+      or not|or what|on the record|ever recorded|ever seen|ever measured|in utc|utc|more or less|about how|fact check|for me|for us|by now|for this time of year|for this time of the year|for the time of year|at this time of year|at this time of the year|for the season|for this season|for the date|for this date|for that date|for that time of year|of the sun|from the sun|in the end|in fact|of course|out of interest|out of curiosity|is fine|is ok|is enough|will do|would be great|would be fine|would do|if you can|if you could|thank you very much|many thanks|good morning|good afternoon|good day|excuse me|deal with|cope with|put up with|solar panels|by any chance", Filler),
     ("annual cycle|seasonal cycle|yearly cycle|monthly climatology|monthly normals", AnnualCycle),
     ("lowland|lowlands|highland|highlands|upland|uplands|high ground|low ground|low lying", Relief),
     ("free", Free),
@@ -214,6 +216,7 @@ pub const WORDS: &[(&str, Word)] = &[
     ("before and after|before vs after|before versus after|before/after", Around),
     ("otherwise|the rest of the time|rest of the time|other times|all other times|other days|all other days|the other days|when not|when it is not|when it isn t", Otherwise),
     ("net change", NetChange),
+    ("either side|either side of|on either side|on either side of|each side|each side of", EitherSide),
     ("the one before|the previous one|the one before that|the period before|the previous period|previous period|prior period|the prior period", Previous),
     ("missing|miss|missed|data gaps|gaps", Missing),
     ("minute by minute|minutely", PartByPart(Grain::Minutes(1))),
@@ -237,7 +240,7 @@ pub const WORDS: &[(&str, Word)] = &[
     ("closest to|nearest to|near|around|in|at|for|of|on|from|during|within|across|throughout|inside|among|into|about", Preposition),
     ("and|&|along with|together with|as well as|alongside|next to|plus also|side by side with", And),
     ("or", Or),
-    ("not|no|non|without", Not),
+    ("not|no|non|without|never", Not),
     ("than", Than),
 
     ("mean|means|average|averages|averaged|averaging|avg|arithmetic mean|typical", Statistic(Statistic::Mean)),
@@ -276,11 +279,11 @@ pub const WORDS: &[(&str, Word)] = &[
     ("each|every|by|grouped by|group by|broken down by|split by|breakdown by|for each of the", Each(true)),
     ("per|/", Each(false)),
     ("hour by hour", PartByPart(Grain::Hour)),
-    ("day wise|day by day", PartByPart(Grain::Day)),
+    ("day wise|day by day|day for day|day after day|day per day", PartByPart(Grain::Day)),
     ("week wise|week by week", PartByPart(Grain::Week)),
-    ("month wise|month by month", PartByPart(Grain::Month)),
+    ("month wise|month by month|month for month|month after month|month per month", PartByPart(Grain::Month)),
     ("season wise|season by season", PartByPart(Grain::Season)),
-    ("year wise|year by year|year after year", PartByPart(Grain::Year)),
+    ("year wise|year by year|year after year|year for year|year per year", PartByPart(Grain::Year)),
     ("decade wise|decade by decade|decade to decade", PartByPart(Grain::Decade)),
     ("together|combined|pooled", Together),
     ("unweighted|not weighted|without weighting|equally weighted", Unweighted),
@@ -329,7 +332,7 @@ pub const WORDS: &[(&str, Word)] = &[
     ("lowest point|lowest points|lowest spot", Summit(false)),
     ("elevation band|elevation bands|altitude band|altitude bands|elevation zone|elevation zones|elevation class|elevation classes", ElevationBand),
     ("land cover|land covers|land use|land cover class|land cover classes|land cover type|land cover types|land use type|land use types|\
-      land use class|land use classes|land cover category|land cover categories|class|classes|land type|land types|surface type", LandCover),
+      land use class|land use classes|land cover category|land cover categories|class|classes|land type|land types|surface type|kind of land|type of land|types of land|kinds of land|ground cover|type of terrain", LandCover),
     ("dominant|dominate|dominates|dominated|dominated by|dominating|mostly|mainly|predominantly|predominant|primarily|main|prevailing|majority", Dominant),
     ("most common|most frequent|most widespread|most prevalent|most extensive|commonest", Commonest(true)),
     ("least common|rarest|least frequent", Commonest(false)),

@@ -237,7 +237,23 @@ pub fn tokens(question: &str) -> Vec<Token> {
         at += length;
     }
     count_hours(&mut tokens);
+    spell_out_not(&mut tokens);
     tokens
+}
+
+/// "Didn't" is "did not".
+fn spell_out_not(tokens: &mut Vec<Token>) {
+    for at in (0..tokens.len().saturating_sub(2)).rev() {
+        if tokens[at].is("didn|doesn|don|isn|wasn|weren|aren|hasn|haven|hadn")
+            && tokens[at + 1].is("'")
+            && tokens[at + 2].is("t")
+        {
+            tokens.remove(at + 1);
+            tokens[at].text.pop();
+            tokens[at].range.end -= 1;
+            (tokens[at + 1].text, tokens[at + 1].range.start) = ("not".into(), tokens[at].range.end);
+        }
+    }
 }
 
 /// "Half an hour" is 30 minutes, and the "an" of "for an hour" is 1.

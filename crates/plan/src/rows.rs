@@ -121,7 +121,7 @@ pub enum Rows {
         of: Box<Rows>,
         by: Box<Rows>,
         width: f64,
-        statistic: Statistic,
+        statistic: RowStatistic,
     },
     /// The hours by which the second follows the first, up to so many readings, at which they correlate best.
     BestLag {
@@ -168,6 +168,17 @@ pub enum Rows {
         statistic: RowStatistic,
         by: Grouping,
     },
+}
+
+impl RowStatistic {
+    /// The same of readings.
+    pub(crate) fn of_readings(self) -> Measure {
+        match self {
+            RowStatistic::Summary(statistic) => Measure::Summary(statistic),
+            RowStatistic::Percentile(fraction) => Measure::Percentile(fraction),
+            _ => Measure::Summary(Statistic::Mean),
+        }
+    }
 }
 
 impl Rows {

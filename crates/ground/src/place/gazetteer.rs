@@ -6,7 +6,7 @@
 
 use std::sync::LazyLock;
 
-use fst::Streamer;
+use fst::{IntoStreamer, Streamer};
 use geo::{Geometry, LineString, MultiPolygon, Point, Polygon};
 use serde::{Deserialize, Serialize};
 
@@ -68,6 +68,7 @@ const ENGLISH: &[(&str, &str)] = &[
     ("provence", "provencealpescotedazur"),
     ("scania", "skane"),
     ("scottishhighlands", "highlandsandislands"),
+    ("southtyrol", "bozen"),
     ("tatras", "tatramountains"),
     ("valenciancommunity", "valenciana"),
     ("wallonia", "walloonregion"),
@@ -79,6 +80,23 @@ pub fn named(key: &str) -> Vec<(Record<'static>, bool)> {
     let places: Vec<(u32, bool)> =
         english().or_else(|| GAZETTEER.names.get(key)).map_or(Vec::new(), |at| read(GAZETTEER.records, at as usize));
     places.into_iter().map(|(at, is_own)| (read(GAZETTEER.records, at as usize), is_own)).collect()
+}
+
+/// The towns whose names only go on from a word: "Kempten (Allgäu)", "Garmisch-Partenkirchen", "Frankfurt am Main".
+pub fn short_for(key: &str) -> Vec<(Record<'static>, bool)> {
+    let is_short_for = |name: &str| {
+        ["-", " (", " am ", " an ", " im ", " upon ", " sur ", " de ", " del ", " di ", " nad "]
+            .iter()
+            .any(|link| name.split_once(link).is_some_and(|(first, _)| crate::names::key(first) == key))
+    };
+    let (mut found, mut stream) = (Vec::new(), GAZETTEER.names.range().gt(key).lt(format!("{key}~")).into_stream());
+    while let Some((longer, _)) = stream.next() {
+        let towns = named(&String::from_utf8_lossy(longer)).into_iter();
+        found
+            .extend(towns.filter(|(record, is_own)| *is_own && record.sort == Sort::Town && is_short_for(record.name)));
+    }
+    found.dedup();
+    found
 }
 
 /// All the countries, regions and towns of 50,000 or more. The first call reads every name's records.

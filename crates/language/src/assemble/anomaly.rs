@@ -9,7 +9,7 @@ use crate::time::TimePhrase;
 use sonde_error::{Kind, Result};
 use sonde_plan::{Grouping, RowStatistic, Rows, Threshold};
 use sonde_series::Comparison;
-use sonde_series::calendar::{ALL_TIME, Grain, MonthDay, Period, Span, date_of, month_start};
+use sonde_series::calendar::{ALL_TIME, DAY, Grain, MonthDay, Period, Span, date_of, month_start};
 use sonde_series::measures::{Measure, Statistic};
 
 /// Marks the years that are a baseline: "against 1991-2000", "the 1981-2010 mean", "base period 1961-1990".
@@ -123,6 +123,18 @@ impl<'a> Planner<'a> {
             (high, counts)
         });
         let relative = words.spend_word(Word::Share) | words.spend_all(is_percent);
+        // "Yesterday against the normal May" names the time of year of the baseline.
+        let is_of_normal = |&(at, time): &(usize, &TimePhrase)| {
+            matches!(time.items[..], [Period::Days(..)]) && at > 0 && words.word(at - 1) == Some(Word::Baseline)
+        };
+        let hull = words.period().hull();
+        let season = words
+            .times()
+            .into_iter()
+            .find(is_of_normal)
+            .filter(|_| hull.end - hull.start < 27 * DAY)
+            .map(|(at, time)| (at, time.items[0].clone()));
+        let season = season.inspect(|(at, _)| words.spend(*at)).map(|(_, season)| season);
         let base = words
             .0
             .iter()
@@ -176,11 +188,14 @@ impl<'a> Planner<'a> {
         }
         let base = base.unwrap_or((month_start(1991, 1)..month_start(2021, 1)).into());
         let is_by_year = of.parts().is_none_or(|grain| grain.longest() >= Grain::Year.longest());
-        let baseline =
-            self.measure(words.during(Period::all(vec![
-                base,
-                if is_by_year { time_of_year(&period)? } else { period.recurring() },
-            ])))?;
+        let baseline = self.measure(words.during(Period::all(vec![
+            base,
+            match season {
+                Some(season) => season,
+                None if is_by_year => time_of_year(&period)?,
+                None => period.recurring(),
+            },
+        ])))?;
         if of.is_list() || of.is_a_date() {
             return Err(Kind::NotUnderstood
                 .error("an anomaly needs one value for each period")

@@ -194,11 +194,15 @@ fn spend_signed_cells(words: &mut Words) -> Result<Option<(bool, Option<RowStati
 
 impl<'a> Planner<'a> {
     pub(super) fn side(&mut self, mut words: Words<'a>) -> Result<Rows> {
+        // "Compare the cpu for each host" asks only for those rows.
+        if words.grouping(|thing| thing == Thing::Series).is_some() && words.is_text(0, "compare") {
+            words.spend(0);
+        }
         words.spend_word(Word::SortOfPlace(true));
         words.spend_word(Word::SortOfPlace(false));
         let is_becoming = words
             .any(|term| matches!(term, Term::Adjective { form: Form::Comparative, .. } | Term::Word(Word::More(_))))
-            && words.has(Word::Reach);
+            && words.position(Word::Reach).is_some_and(|at| !words.is_text(at, "gets"));
         let before =
             (0..words.0.len()).find_map(|at| if let Word::Before(lag) = words.word(at)? { Some(lag) } else { None });
         let ranks_one = words.has(Word::Position)

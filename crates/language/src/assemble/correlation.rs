@@ -6,7 +6,7 @@ use super::{Assembler, Planner, sides};
 use crate::lexicon::{Thing, Word};
 use crate::phrases::{Name, Phrase, Term};
 use sonde_error::Result;
-use sonde_plan::{Grouping, Rows};
+use sonde_plan::{Grouping, RowStatistic, Rows};
 use sonde_series::calendar::{Grain, Period};
 use sonde_series::measures::Statistic;
 
@@ -25,11 +25,15 @@ impl<'a> Planner<'a> {
                 words.misfit(at, "Name two variables and a width, such as: mean vibration by load, in bands of 20.")
             );
         };
-        let statistic = words
-            .0
-            .iter()
-            .find_map(|phrase| if let Word::Statistic(statistic) = phrase.word()? { Some(statistic) } else { None })
-            .unwrap_or(Statistic::Mean);
+        let statistic = words.0.iter().enumerate().find_map(|(at, phrase)| match phrase.term {
+            Term::Word(Word::Statistic(statistic)) => Some((at, RowStatistic::Summary(statistic))),
+            Term::Word(Word::Median) => Some((at, RowStatistic::Percentile(0.5))),
+            Term::Percentile(fraction) => Some((at, RowStatistic::Percentile(fraction))),
+            _ => None,
+        });
+        let statistic = statistic
+            .inspect(|(at, _)| words.spend(*at))
+            .map_or(RowStatistic::Summary(Statistic::Mean), |(_, statistic)| statistic);
         words.spend(number);
         words.spend_all(|term| {
             matches!(
@@ -43,7 +47,7 @@ impl<'a> Planner<'a> {
                         | Word::Evolution
                         | Word::Correlation
                 )
-            ) || *term == Term::Word(Word::Statistic(statistic))
+            )
         });
         let (mut of, mut bands) = (words.clone(), words);
         of.spend(by);

@@ -201,6 +201,7 @@ impl Assembler<'_> {
             (None, [clause])
                 if clause.concept.is_none()
                     && !manner.judging.daily
+                    && !manner.everywhere
                     && (clause
                         .statistic
                         .is_some_and(|statistic| !matches!(statistic, Statistic::Max | Statistic::Min))

@@ -34,6 +34,7 @@ mod standing;
 mod stretches;
 mod subject;
 mod terrain;
+mod two_parts;
 mod units;
 mod words;
 
@@ -66,6 +67,22 @@ impl<'a> Planner<'a> {
         self.site.get_or_insert(site);
         notes.into_iter().for_each(|note| self.note(note));
         Ok(made)
+    }
+
+    fn question(&mut self, mut words: Words<'a>) -> Result<(Vec<Rows>, Relation)> {
+        shapes::read(&mut words, self.world.now(None))?;
+        idioms::rewrite(&mut words, self.vocabulary, self.world.now(None));
+        let mut words = words.without_repeats();
+        self.read_narrowings(&mut words)?;
+        self.read_present(&mut words)?;
+        self.read_record_time(&mut words)?;
+        self.read_record_value(&mut words)?;
+        anomaly::read_base(&mut words);
+        if let Some(rows) = self.rivals(&words)? {
+            return Ok((vec![rows], Relation::Listed));
+        }
+        let (sides, relation) = self.sides(words)?;
+        Ok((sides.into_iter().map(|side| self.side(side)).collect::<Result<_>>()?, relation))
     }
 
     fn note(&mut self, note: String) {
@@ -117,20 +134,14 @@ pub(crate) fn plan<'a>(
     }
     let notes = phrases.iter().filter_map(|phrase| phrase.corrected.clone()).collect();
     let mut planner = Planner { vocabulary, world, southern, notes, site: None };
-    let mut words = Words(phrases);
-    shapes::read(&mut words, world.now(None))?;
-    idioms::rewrite(&mut words, vocabulary, world.now(None));
-    let mut words = words.without_repeats();
-    planner.read_narrowings(&mut words)?;
-    planner.read_present(&mut words)?;
-    planner.read_record_time(&mut words)?;
-    planner.read_record_value(&mut words)?;
-    anomaly::read_base(&mut words);
-    let (sides, relation) = match planner.rivals(&words)? {
-        Some(rows) => (vec![rows], Relation::Listed),
-        None => {
-            let (sides, relation) = planner.sides(words)?;
-            (sides.into_iter().map(|side| planner.side(side)).collect::<Result<_>>()?, relation)
+    let (sides, relation) = match two_parts::split(&Words(phrases.clone())) {
+        None => planner.question(Words(phrases))?,
+        Some([first, second]) => {
+            let misfit = second.misfit(0, "Ask one question at a time.");
+            match [planner.question(first)?, planner.question(second)?] {
+                [(first, Relation::Listed), (second, Relation::Listed)] => ([first, second].concat(), Relation::Listed),
+                _ => return Err(misfit),
+            }
         }
     };
     let relation = sides::checked(relation, &sides)?;

@@ -2,7 +2,7 @@
 
 use sonde_error::{Kind, Result};
 use sonde_plan::{Grouping, Pick, Plan, Relation, Rows, Series};
-use sonde_series::calendar::{ALL_TIME, Cadence, DAY, Grain, Period, Span, Time, WEEK, month_start, year_of};
+use sonde_series::calendar::{ALL_TIME, Cadence, DAY, Grain, MINUTE, Period, Span, Time, WEEK, month_start, year_of};
 use sonde_series::measures::{Measure, Order, Statistic};
 
 use super::Planner;
@@ -62,8 +62,20 @@ fn is_general(words: &Words) -> bool {
 
 /// "The two hours before and after 16:00 yesterday".
 fn before_and_after(words: &mut Words) {
+    // "Around 3am".
+    if let Some(at) = (1..words.0.len())
+        .find(|&at| words.is_text(at - 1, "around|about") && matches!(words.term(at), Some(Term::Time(_))))
+        && words.period().hull().end - words.period().hull().start <= MINUTE
+    {
+        words.set(at - 1, Term::Length(30 * MINUTE));
+        words.insert(at, Word::EitherSide);
+    }
     let event = words.period().hull();
-    let Some(at) = words.position(Word::Around).filter(|_| event.start > ALL_TIME.start) else { return };
+    let Some(at) =
+        words.position(Word::Around).or(words.position(Word::EitherSide)).filter(|_| event.start > ALL_TIME.start)
+    else {
+        return;
+    };
     let length =
         words.0.iter().find_map(|phrase| if let Term::Length(length) = phrase.term { Some(length) } else { None });
     // Without a length, a moment divides its day, and a date all the data.
@@ -73,6 +85,12 @@ fn before_and_after(words: &mut Words) {
         matches!(term, Term::Length(_))
             || matches!(term, Term::Time(time) if time.is_dated() || time.items[0].has_clock())
     });
+    if words.word(at) == Some(Word::EitherSide) {
+        if length.is_some() {
+            words.set(at, Term::Time(TimePhrase::of((whole.start..whole.end + 1).into())));
+        }
+        return;
+    }
     let items = vec![(whole.start..event.start).into(), (event.start..whole.end).into()];
     words.set(at, Term::Time(TimePhrase { items, ..TimePhrase::default() }));
     words.insert(at, Word::Comparison);
@@ -257,9 +275,11 @@ impl<'a> Planner<'a> {
             let Some(spans) = time.items.iter().map(|item| latest(item, now)).collect::<Option<Vec<Span>>>() else {
                 return;
             };
-            let is_short = |span: &Span| span.end - span.start <= 2 * DAY;
+            let is_short = |span: &Span| span.end - span.start <= 16 * DAY;
             let is_meant = match &time.items[0] {
-                Period::Weekdays(days) => days.len() == 1 || days.len() == 2 && is_past && !is_compared,
+                Period::Weekdays(days) => {
+                    days.len() == 1 || days.len() == 2 && (is_past || is_terse && !is_usual) && !is_compared
+                }
                 Period::Clock(..) if words.has(Word::Around) => true,
                 Period::Clock(..) => {
                     !is_usual

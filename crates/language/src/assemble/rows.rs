@@ -164,7 +164,8 @@ impl Assembler<'_> {
                 || levels.len() == 1
                     && matches!(levels[0].operation, Some(Operation::Superlative(_)))
                     && !self.bag.has(Word::When)
-                    && self.target.at == Some(levels[0].at);
+                    && (self.target.at == Some(levels[0].at)
+                        || matches!(self.bag.word(levels[0].at), Some(Word::Most(_))));
             items = is_about_places.then_some(Items {
                 at,
                 by: Grouping { each_series: true, ..Grouping::default() },

@@ -43,6 +43,12 @@ pub(super) fn share_of_amount<'q>(words: &mut Words<'q>) -> Option<[Words<'q>; 2
             Term::Threshold(..) | Term::Concept { .. } | Term::Word(Word::Thing(Thing::Part(Grain::Day), true))
         )
     };
+    // What a condition is about goes with it.
+    let days = words.position(Word::Thing(Thing::Part(Grain::Day), true)).unwrap_or(usize::MAX);
+    let limit = words.0.iter().rposition(|phrase| matches!(phrase.term, Term::Threshold(..))).unwrap_or(0);
+    (days.max(subject + 2)..limit)
+        .filter(|&at| words.0[at].is_subject() || matches!(words.word(at), Some(Word::Statistic(_))))
+        .for_each(|at| whole.spend(at));
     if !whole.spend_all(is_condition) {
         let hull = words.period().hull();
         whole = words.during((Grain::Year.floor(hull.start)..Grain::Year.ceil(hull.end)).into());

@@ -21,7 +21,10 @@ const YEAR: Word = Word::Thing(Thing::Part(Grain::Year), false);
 pub(super) fn usual_date(words: &Words) -> Option<usize> {
     let at = words.0.iter().position(|phrase| matches!(phrase.word(), Some(Word::First(_))))?;
     let (period, hull) = (words.period(), words.period().hull());
-    let is_record = words.is_text(at, "earliest|latest") && (period.recurring() != Period::Always || words.has(YEAR));
+    let is_record = words.is_text(at, "earliest|latest")
+        && (period.recurring() != Period::Always
+            || words.has(YEAR)
+            || words.is_text(at, "earliest") && (0..words.0.len()).any(|at| words.is_text(at, "ever")));
     let is_usual = words.has(Word::OnAverage)
         || words.position(Word::Statistic(Statistic::Mean)).is_some_and(|mean| words.is_text(mean + 1, "date|day"));
     ((is_record || is_usual) && hull.end - hull.start > 2 * Grain::Year.longest() && !words.groups_by_time())

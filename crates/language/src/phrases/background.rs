@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use sonde_series::calendar::Grain;
+use sonde_series::calendar::{DAY, Grain};
 
 use super::{Name, Phrase, Recogniser, Term};
 use crate::lexicon::{Thing, Word};
@@ -52,6 +52,21 @@ fn asks(phrase: &Phrase) -> bool {
                     | Word::Anomaly
             )
         )
+}
+
+/// "Is it warming? Show each year's mean" asks for the rows, but "... Give it per decade" for the trend.
+fn says_how(phrases: &[Phrase]) -> bool {
+    let later = |test: fn(&Phrase) -> bool| phrases.iter().any(test);
+    later(|phrase| {
+        phrase.term.role() == Some("grouping")
+            || matches!(phrase.term, Term::Time(ref time) if time.each)
+            || matches!(phrase.word(), Some(Word::Against | Word::Around))
+    }) && !later(|phrase| {
+        matches!(
+            phrase.word(),
+            Some(Word::Trend | Word::LeastSquares | Word::Change | Word::Thing(Thing::Part(Grain::Decade), _))
+        )
+    })
 }
 
 fn is_place(phrase: &Phrase) -> bool {
@@ -135,20 +150,11 @@ impl<'a> Recogniser<'a> {
                     )
                 )
             });
-            // "Is it warming? Show each year's mean" asks for the rows, but "... Give it per decade" for the trend.
-            let later = |test: fn(&Phrase) -> bool| phrases[sentence.end..].iter().any(test);
-            let says_how = later(|phrase| {
-                phrase.term.role() == Some("grouping")
-                    || matches!(phrase.term, Term::Time(ref time) if time.each)
-                    || matches!(phrase.word(), Some(Word::Against | Word::Around))
-            }) && !later(|phrase| {
-                matches!(
-                    phrase.word(),
-                    Some(Word::Trend | Word::LeastSquares | Word::Change | Word::Thing(Thing::Part(Grain::Decade), _))
-                )
-            });
             let narrows = own.iter().any(|phrase| self.says(phrase, "only|except|excluding|without|not|no"));
-            return !has_number && !narrows && is_asked_later && (is_strange || is_vague && says_how);
+            return !has_number
+                && !narrows
+                && is_asked_later
+                && (is_strange || is_vague && says_how(&phrases[sentence.end..]));
         }
         let narrows = own.iter().any(|phrase| {
             self.says(phrase, NARROWS)
@@ -274,11 +280,44 @@ impl<'a> Recogniser<'a> {
         }
     }
 
+    /// "Is the first hot day coming earlier? Show it for every year" asks for the years, and not for their trend.
+    fn spend_wondering(&self, phrases: &mut [Phrase], sentence: &Range<usize>) {
+        let is_asked =
+            self.is(phrases[sentence.start].tokens.start, ASKS_WHETHER) && phrases[sentence.end - 1].text == "?";
+        if is_asked && says_how(&phrases[sentence.end..]) {
+            for phrase in phrases[sentence.clone()].iter_mut().filter(|phrase| phrase.word() == Some(Word::Trend)) {
+                phrase.term = Term::Word(Word::Filler);
+            }
+        }
+    }
+
+    /// "During the ski rush, 15-23 February" is those days.
+    fn spend_occasion(&self, phrases: &mut [Phrase], at: usize) -> Option<()> {
+        (self.is(phrases[at].tokens.start, "during") && self.is(phrases[at].tokens.end, "the|our")
+            || self.is(phrases[at].tokens.start, "on") && self.is(phrases[at].tokens.end, "my|our"))
+        .then_some(())?;
+        let name = at + 2
+            ..at + 2
+                + phrases
+                    .get(at + 2..)?
+                    .iter()
+                    .take(3)
+                    .take_while(|phrase| self.is_strange(phrase) && !self.says(phrase, CALENDARS))
+                    .count();
+        let date = phrases
+            .get(name.end + 1)
+            .filter(|_| !name.is_empty() && [",", "(", "of", "on"].contains(&phrases[name.end].text))?;
+        matches!(&date.term, Term::Time(time) if time.items[0].hull().end - time.items[0].hull().start <= 21 * DAY)
+            .then(|| self.spend_frame(phrases, name))
+    }
+
     pub(super) fn spend_background(&self, phrases: &mut [Phrase]) {
         let sentences = self.sentences(phrases);
         for sentence in sentences.iter().filter(|_| sentences.len() > 1) {
             if self.is_background(phrases, sentence) {
                 self.spend_frame(phrases, sentence.clone());
+            } else {
+                self.spend_wondering(phrases, sentence);
             }
         }
         self.spend_defined_label(phrases);
@@ -304,6 +343,7 @@ impl<'a> Recogniser<'a> {
             }
         }
         for at in 0..phrases.len() {
+            self.spend_occasion(phrases, at);
             if let Some(purpose) = self.purpose(phrases, at).filter(|purpose| {
                 !phrases[at + 1].is_reworded && purpose.len() > 3
                     || self.is_strange(&phrases[purpose.end - 1])

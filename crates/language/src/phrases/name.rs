@@ -281,6 +281,9 @@ impl Recogniser<'_> {
             {
                 Some((length, Term::Name(name)))
             }
+            Term::Word(_) if !name.namesakes.is_empty() && self.stands_as_a_name(at..at + length) => {
+                Some((length, Term::Name(name)))
+            }
             Term::Number(_)
                 if follows_preposition
                     && !name.series.is_empty()

@@ -74,7 +74,11 @@ impl Recogniser<'_> {
             .all(|at| self.vocabulary.entry(&self.tokens[at..=at]).is_some() || self.tokens[at].shape != Shape::Word);
         let all = found.clone();
         found.retain(|namesake @ (record, is_own)| match () {
-            () if is_all_known => is_capitalised && is_prominent(namesake),
+            () if is_all_known => {
+                is_capitalised
+                    && (is_prominent(namesake)
+                        || *is_own && self.stands_as_a_name(tokens.clone()) && self.world.any_covers(&record.area()))
+            }
             // The first word has a capital anyway.
             () if is_capitalised && (tokens.start > 0 || *is_own && self.world.any_covers(&record.area())) => true,
             () => {
@@ -89,6 +93,20 @@ impl Recogniser<'_> {
             found.extend(all.into_iter().filter(|(record, is_own)| *is_own && record.sort == Sort::Town));
         }
         found
+    }
+
+    /// "In Gap", "Gap or Grenoble": a capital that neither the sentence nor a headline's style explains.
+    pub(super) fn stands_as_a_name(&self, tokens: Range<usize>) -> bool {
+        let is_capitalised =
+            |at: usize| at < self.tokens.len() && self.written(at..at + 1).starts_with(char::is_uppercase);
+        let is_led = tokens.start > 0
+            && !is_capitalised(tokens.start - 1)
+            && (self.is(tokens.start - 1, "in|at|or|than|vs|versus")
+                || self.is(tokens.start - 1, ",") && self.is(tokens.end, "or"));
+        is_led
+            && is_capitalised(tokens.start)
+            && !is_capitalised(tokens.end)
+            && self.written(tokens).contains(char::is_lowercase)
     }
 
     pub(super) fn places_like(&self, written: &str) -> Vec<String> {
@@ -187,21 +205,34 @@ impl Recogniser<'_> {
     }
 
     /// In "snow zermatt", the one word that is not known is a town, however small, since nothing else says where.
+    /// "Garmisch" is one too, if only one town's name starts so.
     pub(super) fn find_small_town(&self, phrases: &mut [Phrase]) -> bool {
         let unknown: Vec<usize> = (0..phrases.len()).filter(|&at| phrases[at].term == Term::Unknown).collect();
-        let is_placed = phrases
-            .iter()
-            .any(|phrase| matches!(&phrase.term, Term::Name(name) if name.is_location() || name.signal.is_some()));
-        let (&[at], false) = (&unknown[..], is_placed || self.question.chars().skip(1).any(char::is_uppercase)) else {
+        let [at] = unknown[..] else { return false };
+        let is_beside = |other: &Phrase| matches!(other.word(), Some(Word::Against | Word::Or | Word::And));
+        let is_listed = phrases[at.saturating_sub(1)..phrases.len().min(at + 2)].iter().any(is_beside);
+        let is_placed = phrases.iter().any(|phrase| matches!(&phrase.term, Term::Name(name) if name.is_location() && !is_listed || name.signal.is_some()));
+        let is_proper = phrases[at].text.starts_with(char::is_uppercase)
+            && at > 0
+            && phrases[at - 1].word() == Some(Word::Preposition)
+            && phrases.get(at + 1).is_none_or(|next| !next.text.starts_with(char::is_uppercase));
+        let key = names::key(phrases[at].text);
+        if is_placed || key.len() < 4 || !is_proper && self.question.chars().skip(1).any(char::is_uppercase) {
             return false;
-        };
-        let mut namesakes = gazetteer::named(&names::key(phrases[at].text));
-        namesakes.retain(|(record, is_own)| *is_own && self.world.any_covers(&record.area()));
-        let is_town = !namesakes.is_empty() && phrases[at].text.len() > 3;
-        if is_town {
-            phrases[at].term = Term::Name(Box::new(Name { namesakes, ..Name::default() }));
         }
-        is_town
+        let covered = |mut towns: Vec<(Record<'static>, bool)>| {
+            towns.retain(|(record, is_own)| *is_own && self.world.any_covers(&record.area()));
+            towns
+        };
+        let namesakes = Some(covered(gazetteer::named(&key))).filter(|towns| !towns.is_empty()).or_else(|| {
+            let towns = covered(gazetteer::short_for(&key));
+            let [(town, _)] = &towns[..] else { return None };
+            phrases[at].corrected = Some(format!("read \"{}\" as \"{}\"", phrases[at].text, town.name));
+            Some(towns)
+        });
+        namesakes
+            .map(|namesakes| phrases[at].term = Term::Name(Box::new(Name { namesakes, ..Name::default() })))
+            .is_some()
     }
 
     /// An unknown name where a place would stand is a slip, or is asked of the place services.

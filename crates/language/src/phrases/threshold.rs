@@ -205,7 +205,8 @@ impl Recogniser<'_> {
     }
 
     fn compared(&self, start: usize) -> Option<(usize, Term)> {
-        let at = self.past(start, Word::Not);
+        // "Never above 30" is about a whole day or spell, and not about each reading.
+        let at = if self.is(start, "never") { start } else { self.past(start, Word::Not) };
         let (length, comparison, quantity) = match self.vocabulary.entry(self.tokens.get(at..)?)? {
             (length, Entry::Word(Word::Compare(comparison))) => (length, *comparison, None),
             (length, Entry::Word(Word::Reach)) if self.is(at, "reach|reaches|reached|reaching|hit|hits") => {
@@ -224,10 +225,21 @@ impl Recogniser<'_> {
                 .iter()
                 .take_while(|token| token.is("the|a|its|their|local|threshold|of|value|level"))
                 .count();
-        if let Some(lasting) = self.lasting(at, comparison, at + 1) {
+        // "The most rain over three days in a row" is in just three.
+        let is_window = self.is(start, "over")
+            && self.tokens[..start]
+                .iter()
+                .any(|token| token.is("most|wettest|heaviest|highest|hottest|warmest|coldest|lowest|maximum|largest"));
+        if let Some(lasting) = self.lasting(at, comparison, at + 1).filter(|_| !is_window) {
             return Some(lasting);
         }
         let (end, value, unit) = self.amount(at)?;
+        // "Exceeded 10% of the time" is a percentile.
+        (!(self.is(start, "exceeded")
+            && self.is(end - 1, "percent")
+            && self.is(end, "of")
+            && self.is(end + 2, "time")))
+        .then_some(())?;
         // "Warmer than the 30-year mean."
         (unit.is_some() || !self.is(end + usize::from(self.is(end, "-")), "year|yr") || value == 1.0).then_some(())?;
         // "Above the 1991-2020 mean", "wetter than 2013" and "over 7 days" are no thresholds.

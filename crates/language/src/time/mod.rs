@@ -248,6 +248,16 @@ impl<'a> Parser<'a> {
                 "the start of|the beginning of|start of|beginning of|the begin of|begin of|begining of|the begining of",
             );
             parser.eat("the");
+            let is_of_start =
+                parser.tokens[parser.at - 1].is("of") || parser.at > 1 && parser.tokens[parser.at - 2].is("of");
+            let own = [("year", Grain::Year), ("month", Grain::Month), ("week", Grain::Week), ("day", Grain::Day)];
+            // "Since the start of the year".
+            if is_of_start
+                && parser.tokens.get(parser.at + 1).and_then(Token::year).is_none()
+                && let Some((_, grain)) = own.into_iter().find(|(word, _)| parser.eat(word))
+            {
+                return Ok(parser.side(Point::Span(grain.span(parser.now())), is_start, included));
+            }
             if words.starts_with("since")
                 && let Some(span) = parser.attempt(Self::length_ago)?
             {

@@ -405,7 +405,7 @@ impl Parser<'_> {
 
     fn weekdays(&mut self) -> Parsed<Point> {
         let days = match () {
-            () if self.eat("weekend days|weekends|weekend") => vec![6, 7],
+            () if self.eat("weekend days|weekends|weekend|wknd|wkend") => vec![6, 7],
             () if self.eat("weekdays|weekday|week days|workdays|workday|working days|work days|business days") => {
                 vec![1, 2, 3, 4, 5]
             }

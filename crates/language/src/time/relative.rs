@@ -45,6 +45,12 @@ impl Parser<'_> {
         Ok(earlier(self.now(), count * microseconds, count * months).map(|from| from..self.now() + 1))
     }
 
+    /// "The last weekend in May" is not the one just past, but "last weekend in Brighton" is.
+    fn is_followed_by_its_month(&self) -> bool {
+        let mut ahead = *self;
+        ahead.sees("of") || ahead.eat("in") && ahead.point(false).is_ok_and(|point| point.is_some())
+    }
+
     pub(super) fn relative(&mut self) -> Parsed<Point> {
         let count = |token: &Token| token.whole().filter(|count| (1..100_000).contains(count)).map(i64::from);
         let follows_the = self.at > 0 && self.tokens[self.at - 1].is("the");
@@ -154,7 +160,7 @@ impl Parser<'_> {
                 None
             }
             Point::Yearly(period) => self.latest(&period, true).map(Point::Span),
-            Point::Repeating(period @ Period::Weekdays(_)) if !self.sees("of|in") => {
+            Point::Repeating(period @ Period::Weekdays(_)) if !self.is_followed_by_its_month() => {
                 let today = Grain::Day.floor(self.now());
                 let is_over = |span: &std::ops::Range<Time>| span.end <= today;
                 period.spans(&(today - 2 * WEEK..today + WEEK)).into_iter().rfind(is_over).map(Point::Span)

@@ -1,12 +1,12 @@
 //! One series against another, reading by reading.
 
 use sonde_series::calendar::Cadence;
-use sonde_series::measures::{Measure, Statistic};
+use sonde_series::measures::Measure;
 
 use super::Compiler;
 use super::rows::{Findings, NO_SERIES, finding, summary};
 use crate::describe::measured;
-use crate::{Grouping, Literal, Rows};
+use crate::{Grouping, Literal, RowStatistic, Rows};
 
 fn at_the_same_time(rows: &Rows) -> &'static str {
     if rows.series().cadence().is_some_and(Cadence::is_subdaily) {
@@ -35,14 +35,21 @@ impl Compiler {
         }
     }
 
-    pub(super) fn banded(&mut self, of: &Rows, by: &Rows, width: f64, statistic: Statistic) -> Findings {
+    pub(super) fn banded(&mut self, of: &Rows, by: &Rows, width: f64, statistic: RowStatistic) -> Findings {
+        let value = match statistic.of_readings() {
+            Measure::Percentile(fraction) => {
+                format!("percentile_cont({}) WITHIN GROUP (ORDER BY value)", self.number(fraction))
+            }
+            Measure::Summary(statistic) => summary(statistic).into(),
+            _ => unreachable!("there are no other statistics"),
+        };
         let (a, b, width) = (self.rows(of).name, self.rows(by).name, self.number(width));
         let on = at_the_same_time(of);
         let band = format!("floor((b.value / {width})::real)::float8 * {width}");
         let banded = self.step("banded", format!("SELECT a.*, {band} AS band\nFROM {a} AS a JOIN {b} AS b ON {on}"));
         let (title, unit) = (self.text(by.series().words()), self.sql.bind(Literal::Text(by.unit())));
         let columns = [
-            ("value", summary(statistic)),
+            ("value", value.as_str()),
             ("part", "NULL::timestamp"),
             ("starts", "min(starts)"),
             ("ends", "max(ends)"),
@@ -55,11 +62,10 @@ impl Compiler {
         let shape =
             format!("concat({title}, ' ', sonde.quantity(band, NULL), ' to ', sonde.quantity(band + {width}, {unit}))");
         let query = format!(
-            "{}, {shape} AS shape\nFROM {banded} GROUP BY band HAVING {} IS NOT NULL",
-            finding("", &[&columns[..], &NO_SERIES].concat()),
-            summary(statistic)
+            "{}, {shape} AS shape\nFROM {banded} GROUP BY band HAVING {value} IS NOT NULL",
+            finding("", &[&columns[..], &NO_SERIES].concat())
         );
-        let (_, words, _) = measured(of.series(), Measure::Summary(statistic), None);
+        let (_, words, _) = measured(of.series(), statistic.of_readings(), None);
         Findings { setting: Some(format!(", {words}")), ..Findings::new(self.step("bands", query), "ordinality") }
     }
 }

@@ -72,8 +72,12 @@ pub(crate) fn measured(series: &Series, measure: Measure, noun: Option<&Noun>) -
             (quantity, words, true)
         }
         Measure::Runs { shortest, report } => {
-            let lasting =
-                if shortest > 0 { format!(" for {} or more", duration_in_words(shortest)) } else { String::new() };
+            let lasting = match shortest {
+                0 => String::new(),
+                // "More than" adds a microsecond.
+                _ if shortest % 1000 == 1 => format!(" for more than {}", duration_in_words(shortest - 1)),
+                _ => format!(" for {} or more", duration_in_words(shortest)),
+            };
             let (noun, words) = named(Noun::regular("spell"), format!("with {subject}{lasting}"));
             match report {
                 RunReport::Count => (Kind::Count(noun), words, false),
@@ -177,7 +181,7 @@ impl Rows {
                 ..of.meaning()
             },
             Rows::Banded { of, by, width, statistic } => {
-                let (kind, words, _) = measured(of.series(), Measure::Summary(*statistic), None);
+                let (kind, words, _) = measured(of.series(), statistic.of_readings(), None);
                 let width = quantity_in_words(&number_in_words(*width), by.unit().as_deref());
                 Meaning {
                     kind,

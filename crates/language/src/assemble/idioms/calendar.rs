@@ -236,6 +236,7 @@ pub(super) fn as_far_as_now(words: &mut Words, at: usize, now: Time) -> Option<(
         .find(|(_, time)| is_like(time))
         .map(|(other, time)| (other, time.items[0].hull().start))?;
     // A leap day must not move the date.
+    let start = start + own.start.rem_euclid(DAY);
     let years = year_of(own.start) - year_of(start);
     let end = if now - own.start > 31 * DAY {
         (0..years).fold(Period::from(own.start..now + 1), |period, _| shifted(&period, Grain::Year)).hull().end

@@ -37,7 +37,11 @@ pub(super) fn said_twice(words: &mut Words, at: usize) -> Option<()> {
             words.is_text(at, "averaged|average|mean")
                 && words.is_text(at + 1, "over|across|of")
                 && is_area(words.after(at)?)
-                && words.0[..at].iter().any(|phrase| phrase.word() == Some(Word::Statistic(Statistic::Total)))
+                && words.0[..at].iter().any(|phrase| {
+                    phrase.word() == Some(Word::Statistic(Statistic::Total))
+                        || words.is_text(at, "averaged")
+                            && matches!(phrase.term, Term::Concept { .. } | Term::Threshold(..))
+                })
         }
         Word::OrBeyond(comparison) => {
             matches!(words.term(at.checked_sub(1)?)?, Term::Threshold(limits, _) if limits[0].comparison == comparison)

@@ -96,3 +96,22 @@ pub(super) fn said_of_itself(words: &mut Words, at: usize) -> Option<()> {
     let next = words.after(at).filter(|&next| words.word(next) == Some(word) && words.is_text(at + 1, "of|in"))?;
     words.0[next].text.eq_ignore_ascii_case(words.0[at].text).then(|| words.set(at, Term::Unknown))
 }
+
+/// "How many of the ten warmest years were after 2010?" ranks first and then narrows, which no plan does.
+pub(super) fn how_many_of_the_best(words: &mut Words, at: usize) -> Option<()> {
+    let number = words.after(at).filter(|&next| {
+        words.word(at) == Some(Word::HowMany)
+            && (number(words, next).is_some() || words.word(next) == Some(Word::Top(true)))
+    })?;
+    (number..number + 3)
+        .any(|at| words.term(at).is_some_and(super::is_superlative))
+        .then(|| words.set(at, Term::Unknown))
+}
+
+/// How long it takes to get from one level to another is not the time spent between them.
+pub(super) fn time_taken(words: &mut Words, at: usize) -> Option<()> {
+    (words.is_text(at, "take|took|takes")
+        && words.has(Word::HowLong)
+        && words.any(|term| matches!(term, Term::Threshold(..))))
+    .then(|| words.set(at, Term::Unknown))
+}

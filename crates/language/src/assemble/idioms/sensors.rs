@@ -90,3 +90,40 @@ pub(super) fn otherwise(words: &mut Words, at: usize) -> Option<()> {
     words.set(at, Term::Threshold(vec![Limit { comparison: limit.comparison.negated(), ..limit.clone() }], implied));
     Some(())
 }
+
+/// "Last night between 2 and 4" gives hours, and not values.
+pub(super) fn bare_hours(words: &mut Words, at: usize) -> Option<()> {
+    let Term::Threshold(limits, _) = words.term(at)? else { return None };
+    let is_hour =
+        |limit: &Limit| limit.unit.is_none() && limit.value.fract() == 0.0 && (0.0..=12.0).contains(&limit.value);
+    let [from, until] = &limits[..] else { return None };
+    let Term::Time(part) = words.term(
+        words.before(at).filter(|&before| matches!(words.term(before), Some(Term::Time(_)))).or(words.after(at))?,
+    )?
+    else {
+        return None;
+    };
+    (is_hour(from) && is_hour(until) && part.loosely.is_some()).then_some(())?;
+    let hull = part.items[0].hull();
+    let seconds = |limit: &Limit, offset: u32| (limit.value as u32 + offset) * 3600;
+    let mut hours = [0, 12]
+        .into_iter()
+        .map(|offset| Period::Clock(seconds(from, offset), (seconds(until, offset) + 1).min(86_400)));
+    let within = hours.find(|hours| part.is_dated() && !hours.spans(&hull).is_empty());
+    words.set(at, within.map_or(Term::Unknown, |hours| Term::Time(TimePhrase::of(hours))));
+    Some(())
+}
+
+/// "Is db-1 higher than db-2?" has no threshold.
+pub(super) fn higher_than_another(words: &mut Words, at: usize) -> Option<()> {
+    let Word::Compare(comparison) = words.word(at)? else { return None };
+    let kind = |at: usize| words.term(at).and_then(Term::role).filter(|role| ["location", "time"].contains(role));
+    let next = kind(words.after(at)?)?;
+    let is_dated = |at: usize| !matches!(words.term(at), Some(Term::Time(time)) if time.items[0].hull().end - time.items[0].hull().start > Grain::Year.longest());
+    let has_first = (0..at).any(|earlier| kind(earlier) == Some(next)) && is_dated(words.after(at)?);
+    (words.0[at].text.ends_with("than") && has_first && !words.has(Word::Baseline) && !words.has(Word::First(false)))
+        .then_some(())?;
+    words.set(at, Term::Word(Word::Than));
+    words.insert(at, Word::More(comparison.wants_high()?));
+    Some(())
+}

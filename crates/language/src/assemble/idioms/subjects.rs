@@ -4,7 +4,7 @@ use super::{MEAN, is_amount, is_superlative, is_temperature, number};
 use crate::Vocabulary;
 use crate::assemble::words::Words;
 use crate::lexicon::{Thing, Word};
-use crate::phrases::{Name, Phrase, Term, WrittenUnit};
+use crate::phrases::{Limit, Name, Phrase, Term, WrittenUnit};
 use crate::tokens::tokens;
 use crate::vocabulary::{Entry, Form};
 use sonde_ground::ontology::Index;
@@ -292,4 +292,28 @@ pub(super) fn lying(words: &mut Words, at: usize) -> Option<()> {
     let extreme = words.before(at).filter(|&extreme| matches!(words.word(extreme), Some(Word::Extreme(_))))?;
     (words.is_text(at, "lying|situated|located") && at <= extreme + 2)
         .then(|| words.set(at, Term::Word(Word::Elevation)))
+}
+
+/// Days that "did not drop below 25" stayed at 25 or above.
+pub(super) fn never_crossed(words: &mut Words, at: usize) -> Option<()> {
+    let Term::Threshold(limits, implied) = words.term(at)?.clone() else { return None };
+    let [limit] = &limits[..] else { return None };
+    let mut earlier = std::iter::successors(words.before(at), |&at| words.before(at));
+    let not = earlier
+        .find(|&at| !matches!(words.word(at), Some(Word::Cross(_) | Word::Reach)) && !words.0[at].is_subject())?;
+    let is_of_days = words.any(|term| {
+        matches!(
+            term,
+            Term::Word(Word::Thing(Thing::Part(Grain::Day) | Thing::Night | Thing::Spell, _) | Word::Longest(_))
+        )
+    });
+    (words.word(not)? == Word::Not && is_of_days && !words.is_text(not, "no|non|without")).then_some(())?;
+    (not + 1..at)
+        .filter(|&at| !words.0[at].is_subject())
+        .collect::<Vec<_>>()
+        .into_iter()
+        .for_each(|at| words.spend(at));
+    words.set(not, Term::Word(Word::Stay));
+    words.set(at, Term::Threshold(vec![Limit { comparison: limit.comparison.negated(), ..limit.clone() }], implied));
+    Some(())
 }

@@ -174,7 +174,8 @@ pub(super) fn whole_years(words: &mut Words, at: usize) -> Option<()> {
 pub(super) fn onwards(words: &mut Words, at: usize) -> Option<()> {
     let Term::Time(time) = words.term(at)? else { return None };
     let [Period::Span { from, until }] = time.items[..] else { return None };
-    let is_yearly = words.has(Word::Periodic(Grain::Year))
+    let is_yearly = words.has(Word::Trend)
+        || words.has(Word::Periodic(Grain::Year))
         || words.has(Word::PartByPart(Grain::Year))
         || words.grouping(|thing| thing == Thing::Part(Grain::Year)).is_some();
     let is_one = words.0[at].text.to_lowercase().starts_with("from")

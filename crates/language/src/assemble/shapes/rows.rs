@@ -190,6 +190,9 @@ impl<'a> Assembler<'a> {
             .collect();
         lengths.iter().for_each(|&at| self.bag.take(at));
         let items = self.take_shape_items();
+        if self.bag.has(Word::Anywhere) && self.is_fleet() {
+            self.bag.take_word(Word::Anywhere);
+        }
         let mut inner = items.map_or(by, |(items, _)| within(by, items));
         // A shape belongs to one host or gauge, and not to their mean.
         if !inner.each_series

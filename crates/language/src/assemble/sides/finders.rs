@@ -237,3 +237,11 @@ pub(super) fn conditions(words: &Words) -> Vec<Vec<usize>> {
         Vec::new()
     }
 }
+
+/// "Does the vibration go with the flow or with the load?": all but the first.
+pub(super) fn partners(words: &Words) -> Vec<Vec<usize>> {
+    let mut subjects = subjects(words);
+    let is_first_alone = words.position(Word::Correlation).is_some_and(|at| subjects[0][0] < at && at < subjects[1][0])
+        || (subjects[0][0]..subjects[1][0]).any(|at| words.is_text(at, "with"));
+    if is_first_alone { subjects.split_off(1) } else { Vec::new() }
+}

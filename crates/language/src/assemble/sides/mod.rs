@@ -11,7 +11,7 @@ use sonde_series::calendar::Grain;
 use sonde_series::measures::Statistic;
 
 use self::comparing::{usual_year, without_comparing};
-use self::finders::{conditions, each_of, elevation_too, narrowings, operations, replacing, times};
+use self::finders::{conditions, each_of, elevation_too, narrowings, operations, partners, replacing, times};
 pub(super) use self::finders::{locations, paired, subjects};
 use super::base::order_of;
 use super::words::Words;
@@ -94,6 +94,7 @@ impl<'a> Planner<'a> {
         // A correlation is of two variables, or else of two places.
         let finders: &[Finder] = match sides[0].has(Word::Correlation) {
             true if subjects(&sides[0]).len() == 1 && !sides[0].has(Word::Elevation) => &[narrowings],
+            true if subjects(&sides[0]).len() > 2 => &[locations, partners],
             true if paired(&sides[0]).len() == 2 => &[narrowings],
             true => &[locations, narrowings],
             false => &[paired, locations, narrowings, subjects, elevation_too, operations, conditions],

@@ -4,7 +4,7 @@ use sonde_series::calendar::{ALL_TIME, DAY, Grain, Period};
 use sonde_series::measures::Statistic;
 
 use crate::lexicon::{Thing, Word};
-use crate::phrases::{Name, Phrase, Term};
+use crate::phrases::{Name, Phrase, Term, WrittenUnit};
 use crate::time::TimePhrase;
 use crate::vocabulary::Form;
 
@@ -64,6 +64,9 @@ const KINDS: &[(&str, Test)] = &[
     ("OPERATION", |phrase| phrase.term.role() == Some("operation") && !matches!(phrase.term, Term::Unknown | Term::Word(Word::List))),
     ("LIMIT", term!(Term::Threshold(..))),
     ("PLAINLIMIT", |phrase| matches!(&phrase.term, Term::Threshold(limits, None) if limits[0].unit.is_none() && limits[0].value.abs() < 60.0)),
+    ("DEGREES", |phrase| matches!(&phrase.term, Term::Threshold(limits, _) if !matches!(&limits[0].unit, Some(WrittenUnit::Known(unit)) if unit.dimension == "length"))),
+    ("ABOVE", |phrase| matches!(&phrase.term, Term::Threshold(limits, _) if limits[0].comparison.wants_high() == Some(true))),
+    ("ONEDAY", |phrase| time(phrase, |time| lasts_at_most(time, DAY))),
     ("NUMBER", term!(Term::Number(_))),
     ("ORDINAL", term!(Term::Ordinal(_))),
     ("UNIT", term!(Term::Unit(_) | Term::Word(Word::Degrees))),
@@ -73,6 +76,7 @@ const KINDS: &[(&str, Test)] = &[
     ("DATE", |phrase| time(phrase, TimePhrase::is_dated)),
     ("FEWYEARS", |phrase| time(phrase, |time| lasts_at_most(time, 3600 * DAY) || time.items[0].hull().end == ALL_TIME.end && time.is_dated())),
     ("YEARS", |phrase| time(phrase, |time| time.is_dated() && !lasts_at_most(time, 366 * DAY))),
+    ("RANGE", |phrase| time(phrase, |time| time.ends.is_some() || time.items.len() > 1)),
     ("ONEYEAR", |phrase| time(phrase, |time| lasts_at_most(time, 366 * DAY))),
     ("ONEMONTH", |phrase| time(phrase, |time| lasts_at_most(time, 31 * DAY))),
     ("SEASON", |phrase| time(phrase, |time| matches!(time.items[0], Period::Days(..)))),
@@ -82,6 +86,7 @@ const KINDS: &[(&str, Test)] = &[
     ("PART", word!(Word::Thing(Thing::Part(_) | Thing::Minute | Thing::Night, false))),
     ("PARTS", word!(Word::Thing(Thing::Part(_) | Thing::Minute | Thing::Night, true))),
     ("YEARLY", word!(Word::Periodic(Grain::Year) | Word::PartByPart(Grain::Year) | Word::Thing(Thing::Part(Grain::Year | Grain::Decade), _))),
+    ("THINGS", word!(Word::Thing(_, true))),
     ("SERIES", word!(Word::Thing(Thing::Series, _))),
     ("SPELL", word!(Word::Thing(Thing::Spell, _) | Word::InARow)),
     ("VERSUS", word!(Word::Against | Word::Than | Word::Comparison)),

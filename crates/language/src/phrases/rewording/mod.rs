@@ -266,6 +266,10 @@ impl<'a> Recogniser<'a> {
 
     pub(super) fn reword(&self, phrases: &mut Vec<Phrase<'a>>) {
         let key_of = |phrase: &Phrase| match &self.tokens[phrase.tokens.clone()] {
+            // What the user has named is no word of ours.
+            _ if matches!(&phrase.term, Term::Name(name) if name.place.is_some() || !name.series.is_empty() || !name.columns.is_empty() && name.signal.is_none() && name.quantity.is_none()) => {
+                "#name".into()
+            }
             [token] if !phrase.is_reworded => token.text.clone(),
             _ => key(phrase.text),
         };
