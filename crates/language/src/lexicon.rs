@@ -297,7 +297,7 @@ pub const WORDS: &[(&str, Word)] = &[
     ("how many|number of|count|counts|count of|frequency of|no of|total number of|total count of|nr of|num|num of|nb of", HowMany),
     ("how much|how many degrees|by how many degrees|by how much|how far|how far off|how little", HowMuch),
     ("how long|duration|length|total time|total duration|how much time|amount of time", HowLong),
-    ("how often|how frequently|how frequent", HowOften),
+    ("how often|how frequently|how frequent|how rare|how common|how rarely", HowOften),
     ("in a row|consecutive|consecutively|continuous|continuously|straight|unbroken|uninterrupted|successive|contiguous|without a break|\
       without interruption|back to back|on end|nonstop|non stop|without stopping|without stop|one after another|one after the other|in succession|on the trot|without pause|at a stretch|one after other|after each other|one by one", InARow),
     ("longest|most long|longest lasting|most prolonged", Longest(true)),

@@ -169,6 +169,13 @@ impl Assembler<'_> {
                 };
                 (series, Measure::Summary(Statistic::Count))
             }
+            // Several conditions have no one crossing, but each spell is a time.
+            Base::CountOccasions
+                if self.clauses.iter().map(|clause| clause.limits.len()).sum::<usize>() > 1
+                    && self.is_subdaily(manner)? =>
+            {
+                (self.dated(manner, by)?, Measure::Runs { shortest: 0, report: RunReport::Count })
+            }
             Base::CountOccasions if self.is_subdaily(manner)? => (self.crossings(manner, by)?, Measure::MeanCount),
             Base::CountDays | Base::CountOccasions | Base::Duration => {
                 let judging = Judging { daily: judging.daily || base != Base::Duration, ..judging };

@@ -13,6 +13,7 @@ mod change;
 mod clauses;
 mod correlation;
 mod cues;
+mod doubts;
 mod episodes;
 mod grouping;
 mod idioms;
@@ -145,6 +146,7 @@ pub(crate) fn plan<'a>(
         }
     };
     let relation = sides::checked(relation, &sides)?;
+    sides.iter().try_for_each(doubts::check)?;
     Ok((Plan { sides, relation, southern, notes: planner.notes }, planner.site.expect("every plan reads a table")))
 }
 

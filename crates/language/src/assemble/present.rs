@@ -144,6 +144,14 @@ impl<'a> Planner<'a> {
                 )
             });
         let is_dated = words.times().iter().any(|(_, time)| time.is_dated());
+        // "Thirty years ago" is then the ten years from there.
+        let long_ago = words.times().into_iter().find(|(at, time)| {
+            words.0[*at].text.ends_with("years ago")
+                && time.items[0].hull().start < self.world.now(None) - 15 * Grain::Year.longest()
+        });
+        if let Some((at, year)) = long_ago.map(|(at, time)| (at, year_of(time.items[0].hull().start))) {
+            words.set(at, Term::Time(TimePhrase::of((month_start(year, 1)..month_start(year + 10, 1)).into())));
+        }
         let is_climate = is_compared && words.times().iter().any(|(_, time)| is_years(&time.items[0]));
         match self.pick(words) {
             Some(pick) if is_climate => {
@@ -300,7 +308,7 @@ impl<'a> Planner<'a> {
                     let is_one_off = !is_usual
                         && (!is_record || is_hurried)
                         && (is_past || is_terse && !is_compared && !words.has(Word::Or))
-                        || is_past && words.has(Word::Baseline)
+                        || (is_past || is_terse) && words.has(Word::Baseline)
                         || is_of_a_day;
                     is_one_off || self.is_new(&pick)
                 }

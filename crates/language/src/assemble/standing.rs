@@ -26,7 +26,9 @@ pub(super) fn usual_date(words: &Words) -> Option<usize> {
             || words.has(YEAR)
             || words.is_text(at, "earliest") && (0..words.0.len()).any(|at| words.is_text(at, "ever")));
     let is_usual = words.has(Word::OnAverage)
-        || words.position(Word::Statistic(Statistic::Mean)).is_some_and(|mean| words.is_text(mean + 1, "date|day"));
+        || words
+            .position(Word::Statistic(Statistic::Mean))
+            .is_some_and(|mean| words.is_text(mean + 1, "date|day|first|last"));
     ((is_record || is_usual) && hull.end - hull.start > 2 * Grain::Year.longest() && !words.groups_by_time())
         .then_some(at)
 }
@@ -118,7 +120,7 @@ impl<'a> Planner<'a> {
     pub(super) fn date_in_year(&mut self, mut words: Words<'a>, first: usize) -> Result<Rows> {
         let mean = words
             .position(Word::Statistic(Statistic::Mean))
-            .filter(|mean| words.is_text(mean + 1, "date|day"))
+            .filter(|mean| words.is_text(mean + 1, "date|day|first|last"))
             .inspect(|&mean| words.spend(mean));
         let is_usual = words.spend_word(Word::OnAverage) || mean.is_some();
         words.spend_word(YEAR);

@@ -186,7 +186,7 @@ impl<'a> Recogniser<'a> {
         let inside = phrases[at + 1..].iter().take(LONGEST_PURPOSE).take_while(is_inside).count();
         let head = (at + 1..=at + inside).rfind(|&head| {
             self.is(phrases[head].tokens.end - 1, PURPOSES)
-                && matches!(phrases[head].term, Term::Unknown | Term::Word(Word::Filler | Word::Motif(_)))
+                && matches!(phrases[head].term, Term::Unknown | Term::Word(Word::Filler | Word::List | Word::Motif(_)))
         })?;
         let is_alone =
             phrases[at + 1..head].iter().all(|phrase| !is_place(phrase) && phrase.term.role() != Some("statistic"));

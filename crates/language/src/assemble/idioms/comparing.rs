@@ -275,7 +275,15 @@ pub(super) fn was_it_the_best(words: &mut Words, at: usize) -> Option<()> {
         && (0..at).any(|at| words.is_text(at, "was|is|has|did|were"));
     let follows = (own + 1..at)
         .all(|at| !words.0[at].is_subject() && matches!(words.term(at).and_then(Term::role), None | Some("location")));
-    (matches!(words.term(at)?, Term::Adjective { form: Form::Superlative, .. })
+    // "The lowest flow year".
+    if let (Some(Word::Extreme(high)), Some(Word::Thing(Thing::Part(_), false))) = (words.word(at), words.word(at + 2))
+        && asks_whether
+        && follows
+        && words.0[at + 1].is_subject()
+    {
+        words.set(at, Term::Word(Word::Most(high)));
+    }
+    (matches!(words.term(at)?, Term::Adjective { form: Form::Superlative, .. } | Term::Word(Word::Most(_)))
         && asks_whether
         && follows
         && !words.has(Word::Position)

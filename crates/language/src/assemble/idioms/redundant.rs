@@ -85,8 +85,8 @@ pub(super) fn said_twice(words: &mut Words, at: usize) -> Option<()> {
         Word::Thing(Thing::Part(Grain::Year), true) => {
             let all = at.checked_sub(1 + usize::from(words.is_text(at.checked_sub(1)?, "the")))?;
             let is_followed = words.has(Word::Evolution) || words.has(Word::Trend);
-            (words.is_text(all.checked_sub(1)?, ",|over|across") || is_followed)
-                && words.is_text(all, "all")
+            (words.is_text(all, "over all")
+                || (words.is_text(all.checked_sub(1)?, ",|over|across") || is_followed) && words.is_text(all, "all"))
                 && !words.any(is_superlative)
         }
         _ => false,

@@ -182,8 +182,9 @@ pub(super) fn days_with(words: &mut Words, at: usize, vocabulary: &Vocabulary) -
                 )
         )
     });
-    let is_introduced =
-        words.is_text(at.checked_sub(1)?, "it|with|without|no|had|have|any") || words.is_text(at, "rained|raining");
+    let is_introduced = words.is_text(at.checked_sub(1)?, "it|with|without|no|had|have|any")
+        || words.is_text(at, "rained|raining")
+        || words.is_text(at - 1, "of") && words.is_text(at.saturating_sub(2), "days") && words.has(Word::HowMany);
     let is_judged = words.any(|term| matches!(term, Term::Threshold(..)))
         || words.is_text(at + 1, "data|readings|values|measurements|records");
     (has_days && is_introduced && !is_judged).then_some(())?;
@@ -307,7 +308,11 @@ pub(super) fn never_crossed(words: &mut Words, at: usize) -> Option<()> {
             Term::Word(Word::Thing(Thing::Part(Grain::Day) | Thing::Night | Thing::Spell, _) | Word::Longest(_))
         )
     });
-    (words.word(not)? == Word::Not && is_of_days && !words.is_text(not, "no|non|without")).then_some(())?;
+    (words.word(not)? == Word::Not
+        && is_of_days
+        && !words.is_text(not, "no|non")
+        && (!words.is_text(not, "without") || words.word(not + 1).is_some_and(|word| matches!(word, Word::Cross(_)))))
+    .then_some(())?;
     (not + 1..at)
         .filter(|&at| !words.0[at].is_subject())
         .collect::<Vec<_>>()

@@ -164,8 +164,13 @@ pub(super) fn whole_years(words: &mut Words, at: usize) -> Option<()> {
                 )
             )
         });
-    let whole =
-        TimePhrase { items: vec![(Grain::Year.floor(span.start)..Grain::Year.floor(span.end)).into()], ..time.clone() };
+    // This year counts too, if its part of it is over.
+    let is_over = words
+        .times()
+        .iter()
+        .any(|(_, season)| season.items[0].in_year(year_of(span.end)).is_some_and(|own| own.end <= span.end));
+    let edge = |time| month_start(year_of(time) + i32::from(is_over), 1);
+    let whole = TimePhrase { items: vec![(edge(span.start)..edge(span.end)).into()], ..time.clone() };
     let is_about_the_latest = words.times().iter().any(|(other, time)| *other != at && time.is_dated());
     (is_rolling && is_yearly && !is_about_the_latest).then(|| words.set(at, Term::Time(whole)))
 }

@@ -122,7 +122,12 @@ pub(in crate::assemble) fn subjects(words: &Words) -> Vec<Vec<usize>> {
     let has_own_seasons =
         words.has(Word::Correlation) && seasons.iter().any(|at| words.term(*at) != words.term(seasons[0]));
     let mut groups: Vec<Vec<usize>> = Vec::new();
-    for at in words.positions(|phrase| is_plural(phrase) || is_plain(phrase)) {
+    let kinds_of_day = kinds_of_day(words);
+    for at in words
+        .positions(|phrase| is_plural(phrase) || is_plain(phrase))
+        .into_iter()
+        .filter(|at| !kinds_of_day.contains(at))
+    {
         let describes = |at: &usize| {
             is_operation(&words.0[*at])
                 || matches!(words.word(*at), Some(Word::Periodic(_) | Word::HowMany))
@@ -227,7 +232,7 @@ pub(in crate::assemble) fn paired(words: &Words) -> Vec<Vec<usize>> {
 /// "When the load is above 200 against below 100".
 pub(super) fn conditions(words: &Words) -> Vec<Vec<usize>> {
     let limits = words.positions(|phrase| matches!(phrase.term, Term::Threshold(..)));
-    let [first, second] = limits[..] else { return Vec::new() };
+    let [first, second] = limits[..] else { return kinds_of_day(words).into_iter().map(|at| vec![at]).collect() };
     let is_against = (first..second).any(|at| matches!(words.word(at), Some(Word::Against | Word::Than)));
     let is_of_one = (first..second)
         .all(|at| !words.0[at].is_subject() || words.0[..first].iter().any(|earlier| earlier.term == words.0[at].term));
@@ -244,4 +249,14 @@ pub(super) fn partners(words: &Words) -> Vec<Vec<usize>> {
     let is_first_alone = words.position(Word::Correlation).is_some_and(|at| subjects[0][0] < at && at < subjects[1][0])
         || (subjects[0][0]..subjects[1][0]).any(|at| words.is_text(at, "with"));
     if is_first_alone { subjects.split_off(1) } else { Vec::new() }
+}
+
+/// "On dry days versus wet days".
+fn kinds_of_day(words: &Words) -> Vec<usize> {
+    let kinds = words.positions(|phrase| matches!(phrase.term, Term::Concept { plural: true, .. }));
+    let are_conditions = kinds.len() == 2
+        && kinds[0] > 0
+        && words.is_text(kinds[0] - 1, "on")
+        && (kinds[0]..kinds[1]).any(|at| matches!(words.word(at), Some(Word::Against | Word::Than | Word::And)));
+    if are_conditions { kinds } else { Vec::new() }
 }
