@@ -200,7 +200,7 @@ pub const WORDS: &[(&str, Word)] = &[
       only complete years|complete years only|only for the complete years|against year|against time|blow|blows|blew|laid|lay", Filler),
         ("is it true|is it true that|true that|in the data|in the records|in your data|in our data|\
       since records began|since the start of the record|since the beginning of the record|to date|until now|till now|up to now|\
-      or not|or what|on the record|ever recorded|ever seen|ever measured|in utc|utc|more or less|about how|fact check|for me|for us|by now|for this time of year|for this time of the year|for the time of year|at this time of year|at this time of the year|for the season|for this season|for the date|for this date|for that date|for that time of year|of the sun|from the sun|in the end|in fact|of course|out of interest|out of curiosity|is fine|is ok|is enough|will do|would be great|would be fine|would do|if you can|if you could|thank you very much|many thanks|good morning|good afternoon|good day|excuse me|deal with|cope with|put up with|solar panels|by any chance", Filler),
+      or not|or what|on the record|ever recorded|ever seen|ever measured|in utc|utc|more or less|about how|fact check|for me|for us|by now|for this time of year|for this time of the year|for the time of year|at this time of year|at this time of the year|for the season|for this season|for the date|for this date|for that date|for that time of year|of the sun|from the sun|in the end|in fact|of course|out of interest|out of curiosity|is fine|is ok|is enough|will do|would be great|would be fine|would do|if you can|if you could|thank you very much|many thanks|good morning|good afternoon|good day|excuse me|deal with|cope with|put up with|solar panels|by any chance|put out", Filler),
     ("annual cycle|seasonal cycle|yearly cycle|monthly climatology|monthly normals", AnnualCycle),
     ("lowland|lowlands|highland|highlands|upland|uplands|high ground|low ground|low lying", Relief),
     ("free", Free),
@@ -363,7 +363,7 @@ pub const WORDS: &[(&str, Word)] = &[
     ("rank among|ranks among|ranked among|rank of|ranking of|rank in|stand among|rank against|ranks against|rank against the other|rank among the other", Position),
     ("defined as|define|defined|is defined as|definition|meaning|means that|means here|i mean|i e|that is|counts as|count as|counted as|counting|where a", Defined),
     ("base|base temperature|threshold", BaseValue),
-    ("°|degree|degrees", Degrees),
+    ("°|degree|degrees|graus|grados|gradi|grade|grades", Degrees),
     ("freezing|freezing point|the freezing point", Freezing),
 ];
 

@@ -197,7 +197,11 @@ impl Vocabulary {
     pub(crate) fn motif(&self, tokens: &[Token]) -> Option<(usize, Cue, Motif)> {
         let found =
             keys(tokens, "-.").take(LONGEST_MOTIF).filter_map(|(length, key)| Some((length, self.motifs.get(&key)?)));
-        found.last().map(|(length, (cue, motif))| (length, *cue, *motif))
+        // "A typical year" is not atypical.
+        found
+            .last()
+            .filter(|_| !(tokens[0].is("a") && tokens[1].is("typical")))
+            .map(|(length, (cue, motif))| (length, *cue, *motif))
     }
 
     pub(crate) fn unit(&self, tokens: &[Token]) -> Option<(usize, &Arc<Unit>)> {

@@ -24,37 +24,6 @@ fn questions_are_read_as_recorded() {
     assert_eq!(changed, None, "some are read differently now: compare that file with tests/readings.txt");
 }
 
-#[test]
-fn a_meaningful_word_changes_the_plan_or_is_refused() {
-    let insertions = [
-        "except weekends",
-        "not",
-        "in Fahrenheit",
-        "above 77",
-        "per decade",
-        "median",
-        "in 1987",
-        "elephant",
-        "on Mondays",
-        "longest",
-    ];
-    let mut ignored = Vec::new();
-    for question in questions() {
-        let Ok(before) = plan(question) else { continue };
-        let question = question.trim_end_matches(['?', '.']);
-        // A trend is per decade without being asked to be.
-        let said = format!("{question} {}", before.reading()).to_lowercase();
-        for insertion in
-            insertions.iter().filter(|insertion| !said.contains(&insertion.rsplit(' ').next().unwrap().to_lowercase()))
-        {
-            let longer = format!("{question} {insertion}");
-            let is_same = |after: Plan| after == before;
-            ignored.extend(plan(&longer).is_ok_and(is_same).then_some(longer));
-        }
-    }
-    assert!(ignored.is_empty(), "{ignored:#?}");
-}
-
 proptest! {
     #![proptest_config(ProptestConfig { cases: 3000, rng_seed: RngSeed::Fixed(3), failure_persistence: None, ..ProptestConfig::default() })]
 

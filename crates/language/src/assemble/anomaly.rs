@@ -38,6 +38,23 @@ pub(super) fn read_base(words: &mut Words) {
     else {
         return;
     };
+    // "Over the 1991-2020 baseline", with nothing set against it, is only a period.
+    let is_alone = words.is_text(at + 1, "baseline|base period|reference period|baseline period")
+        && others(at).count() == 0
+        && !words.any(|term| {
+            matches!(
+                term,
+                Term::Threshold(..)
+                    | Term::Index(_)
+                    | Term::Concept { .. }
+                    | Term::Word(
+                        Word::Anomaly | Word::Against | Word::Than | Word::Comparison | Word::Compare(_) | Word::Share
+                    )
+            )
+        });
+    if is_alone {
+        return words.spend(at + 1);
+    }
     for near in words.neighbours(at).chain(words.before(at).and_then(|at| words.before(at))).collect::<Vec<_>>() {
         let is_mean = words.word(near) == Some(Word::Statistic(Statistic::Mean))
             && near + 2 >= at

@@ -230,8 +230,16 @@ impl Assembler<'_> {
         }
         let aspect = Aspect { named: of_day, high: judging.at_night.then_some(false) };
         let mut values = self.target_values(aspect, judging.at_night)?;
+        // A season's sunshine, unlike its rain, is given per day.
+        let is_sunshine =
+            self.target.name.quantity.as_ref().is_some_and(|quantity| quantity.unit.dimension != "length")
+                && self.period.recurring() != Period::Always
+                && (0..self.bag.len()).all(|at| self.operation_at(at) != Some(MEAN));
         let operation = operation.unwrap_or(
-            if values.is_amount() && (by.per.is_some() || by.each_series || self.target.name.quantity.is_none()) {
+            if values.is_amount()
+                && !is_sunshine
+                && (by.per.is_some() || by.each_series || self.target.name.quantity.is_none())
+            {
                 TOTAL
             } else {
                 MEAN

@@ -103,7 +103,9 @@ impl Assembler<'_> {
             || own_days.iter().any(|&at| self.bag.thing(at).is_some_and(|(_, plural)| plural));
         let lists = self.asks_for_rows(anchor);
         let base = match counted.map(|(_, thing)| thing) {
-            _ if has_condition && self.bag.take_word(Word::HowLong) => Base::Duration,
+            thing if has_condition && thing != Some(Thing::Occasion) && self.bag.take_word(Word::HowLong) => {
+                Base::Duration
+            }
             Some(Thing::Reading) => Base::CountReadings,
             Some(Thing::Part(Grain::Hour) | Thing::Minute) if has_condition => Base::Duration,
             Some(Thing::Occasion) if has_condition => Base::CountOccasions,

@@ -2,7 +2,7 @@
 
 use sonde_error::{Kind, Result};
 use sonde_plan::{Rows, Series, Threshold};
-use sonde_series::calendar::{ALL_TIME, Grain};
+use sonde_series::calendar::{ALL_TIME, Grain, Period};
 use sonde_series::measures::Measure;
 
 fn exclude_each_other(a: &Threshold, b: &Threshold) -> bool {
@@ -31,6 +31,14 @@ fn doubt(rows: &Rows) -> Option<(&'static str, &'static str)> {
             of.parts()
                 .is_some_and(is_one)
                 .then_some(("the period has only one part to rank", "Ask where it ranks, or name a longer period."))
+        }
+        Rows::Anomaly { of, .. }
+            if hull == ALL_TIME
+                && of.parts().is_none()
+                && !of.grouping().each_series
+                && rows.series().period() != Period::Always =>
+        {
+            Some(("all years together hardly differ from normal", "Name the year, or ask for each year."))
         }
         Rows::Aggregate { of, .. }
             if of.is_a_date()

@@ -4,7 +4,7 @@ use sonde_error::Result;
 use sonde_plan::{Grouping, RowStatistic, Rows, Threshold};
 use sonde_series::Comparison;
 use sonde_series::calendar::{ALL_TIME, Cadence, DAY, Grain};
-use sonde_series::measures::Statistic;
+use sonde_series::measures::{Order, Statistic};
 
 use super::Planner;
 use super::change::is_percent;
@@ -78,6 +78,7 @@ impl<'a> Planner<'a> {
         };
         let counts = words.spend_word(Word::HowMany) | words.spend_word(Word::HowOften);
         let each_series = self.is_of_fleet(&words);
+        let first = [true, false].into_iter().find(|first| words.spend_word(Word::First(*first)));
         words.spend_all(|term| {
             matches!(
                 term,
@@ -105,6 +106,9 @@ impl<'a> Planner<'a> {
             of: Box::new(changes),
             threshold: Threshold { comparison, value: if up { limit.value } else { -limit.value } },
         };
+        let rows = first.map_or(rows.clone(), |first| {
+            rows.rank(if first { Order::Earliest } else { Order::Latest }, Some(1), Grouping::default())
+        });
         Ok(if counts {
             rows.aggregate(RowStatistic::Summary(Statistic::Count), Grouping { each_series, ..Grouping::default() })
         } else {

@@ -277,7 +277,9 @@ impl<'a> Planner<'a> {
         });
         let is_terse = !(0..words.0.len()).any(|at| words.is_text(at, "is|are|does|do|has|have|falls|gets|makes|it"))
             && !words.is_text(0, "where|which");
-        let is_normal = |at: usize| words.neighbours(at).any(|next| words.word(next) == Some(Word::Baseline));
+        let is_normal = |at: usize| {
+            words.word(at + 1) == Some(Word::Baseline) || at > 0 && words.word(at - 1) == Some(Word::Baseline)
+        };
         let mut dated = Vec::new();
         for (at, time) in times.iter().filter(is_one).filter(|(at, time)| rank(time) == coarsest && !is_normal(*at)) {
             let Some(spans) = time.items.iter().map(|item| latest(item, now)).collect::<Option<Vec<Span>>>() else {

@@ -1,7 +1,7 @@
 //! "How many heat waves were there, and which was the longest?" is two questions about one thing.
 
 use super::words::Words;
-use crate::lexicon::Word;
+use crate::lexicon::{Thing, Word};
 use crate::phrases::{Phrase, Term};
 use crate::vocabulary::Form;
 
@@ -33,7 +33,7 @@ pub(super) fn split<'q>(words: &Words<'q>) -> Option<[Words<'q>; 2]> {
     };
     let at =
         (2..words.0.len()).find(starts).filter(|_| !words.any(|term| matches!(term, Term::Word(Word::Motif(_)))))?;
-    let (first, mut second) = (Words(words.0[..at - 1].to_vec()), Words(words.0[at..].to_vec()));
+    let (mut first, mut second) = (Words(words.0[..at - 1].to_vec()), Words(words.0[at..].to_vec()));
     first.0.iter().any(|phrase| phrase.is_subject() || matches!(phrase.term, Term::Threshold(..))).then_some(())?;
     let is_against_normal = |phrase: &Phrase| {
         matches!(phrase.word(), Some(Word::Baseline | Word::Comparison | Word::Against | Word::HowMuch | Word::List))
@@ -48,8 +48,20 @@ pub(super) fn split<'q>(words: &Words<'q>) -> Option<[Words<'q>; 2]> {
         (measures(phrase) || SHARED[0](phrase) && first.0.iter().any(SHARED[0]))
             && first.0.iter().all(|earlier| earlier.term != phrase.term)
     };
-    second.0.iter().any(is_new).then_some(())?;
+    let has_own_condition = second.0.iter().any(SHARED[1]) && first.0.iter().any(SHARED[1]);
+    (has_own_condition || second.0.iter().any(is_new)).then_some(())?;
+    // The place and the period may come at the very end.
+    let missing: Vec<Kind> = SHARED[2..].iter().copied().filter(|kind| !first.0.iter().any(kind)).collect();
+    first.0.extend(second.0.iter().filter(|phrase| missing.iter().any(|kind| kind(phrase))).cloned());
     let has_own_subject = second.0.iter().any(Phrase::is_subject);
+    // "When was it above 7, and what was the load?" is about those times.
+    if has_own_subject && first.0.iter().any(SHARED[1]) && !second.0.iter().any(SHARED[1]) {
+        if !second.0.iter().any(measures) {
+            second.insert(1, Word::Thing(Thing::Reading, true));
+        }
+        second.push(Word::When);
+        second.0.extend(first.0.iter().filter(|phrase| SHARED[0](phrase) || SHARED[1](phrase)).cloned());
+    }
     let lacks: Vec<Kind> = SHARED
         .into_iter()
         .skip(if has_own_subject { 2 } else { 0 })

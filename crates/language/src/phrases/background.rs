@@ -48,6 +48,7 @@ fn asks(phrase: &Phrase) -> bool {
                     | Word::Share
                     | Word::Sort
                     | Word::Now
+                    | Word::Most(_)
                     | Word::Degree(_)
                     | Word::Anomaly
             )
@@ -57,16 +58,17 @@ fn asks(phrase: &Phrase) -> bool {
 /// "Is it warming? Show each year's mean" asks for the rows, but "... Give it per decade" for the trend.
 fn says_how(phrases: &[Phrase]) -> bool {
     let later = |test: fn(&Phrase) -> bool| phrases.iter().any(test);
-    later(|phrase| {
-        phrase.term.role() == Some("grouping")
-            || matches!(phrase.term, Term::Time(ref time) if time.each)
-            || matches!(phrase.word(), Some(Word::Against | Word::Around))
-    }) && !later(|phrase| {
-        matches!(
-            phrase.word(),
-            Some(Word::Trend | Word::LeastSquares | Word::Change | Word::Thing(Thing::Part(Grain::Decade), _))
-        )
-    })
+    let is_rate = |pair: &[Phrase]| {
+        pair[0].word() == Some(Word::Each(false))
+            && matches!(pair[1].word(), Some(Word::Thing(Thing::Part(Grain::Decade), _)))
+    };
+    !phrases.windows(2).any(is_rate)
+        && later(|phrase| {
+            phrase.term.role() == Some("grouping")
+                || matches!(phrase.term, Term::Time(ref time) if time.each)
+                || matches!(phrase.word(), Some(Word::Against | Word::Around))
+        })
+        && !later(|phrase| matches!(phrase.word(), Some(Word::Trend | Word::LeastSquares | Word::Change)))
 }
 
 fn is_place(phrase: &Phrase) -> bool {
@@ -133,6 +135,11 @@ impl<'a> Recogniser<'a> {
             )
         });
         let is_strange = own.iter().any(|phrase| self.is_strange(phrase));
+        // "... in those years" needs what was said before.
+        let points_back = phrases[sentence.end..].iter().any(|phrase| self.says(phrase, "those|these|then|both"));
+        if points_back && own.iter().any(|phrase| is_dated(phrase).is_some() || is_place(phrase)) {
+            return false;
+        }
         let is_asked_later = phrases[sentence.end..].iter().any(asks);
         let is_vague_how = self.is(first, "how") && own.len() > 1 && self.is_strange(&own[1]);
         if (self.is(first, ASKS_WHETHER) || is_vague_how) && own[own.len() - 1].text == "?" {
@@ -191,10 +198,11 @@ impl<'a> Recogniser<'a> {
         let is_alone =
             phrases[at + 1..head].iter().all(|phrase| !is_place(phrase) && phrase.term.role() != Some("statistic"));
         (is_alone
-            && phrases[..at]
-                .iter()
-                .chain(&phrases[head..])
-                .any(|phrase| phrase.is_subject() || phrase.word() == Some(Word::Compound)))
+            && phrases[..at].iter().chain(&phrases[head..]).any(|phrase| {
+                phrase.is_subject()
+                    || phrase.word() == Some(Word::Compound)
+                    || matches!(phrase.term, Term::Threshold(..))
+            }))
         .then_some(at..head + 1)
     }
 
@@ -225,6 +233,9 @@ impl<'a> Recogniser<'a> {
                     phrase.term =
                         Term::Name(Box::new(Name { quantity: Some(mean.quantity.clone()), ..Name::default() }));
                     true
+                }
+                Term::Word(Word::HowMany) => {
+                    !has_subject && !rest.iter().any(|other| other.word() == Some(Word::HowMany))
                 }
                 Term::Adjective { .. } => false,
                 _ if phrase.is_subject() => !has_subject,

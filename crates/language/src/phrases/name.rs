@@ -13,7 +13,7 @@ use sonde_series::measures::Statistic;
 use super::{Phrase, Recogniser, Term};
 use crate::lexicon::{Thing, Word};
 use crate::tokens::Shape;
-use crate::vocabulary::keys;
+use crate::vocabulary::{Entry, keys};
 use crate::{SeriesNames, Vocabulary, World};
 
 /// All that some words may name. Which it is depends on the table that the question turns out to be about.
@@ -257,7 +257,11 @@ impl Recogniser<'_> {
         };
         // "In Reading" is a place, and "the highest reading" is not.
         let follows_preposition = at > 0 && self.tokens[at - 1].is("in|at|for|of");
-        let looks_proper = follows_preposition && self.written(at..at + 1).starts_with(char::is_uppercase);
+        // "Reading temperature in May" starts with the town.
+        let opens = at == 0
+            && matches!(term, Term::Word(Word::Thing(Thing::Reading, false)))
+            && self.vocabulary.entry(&self.tokens[1..]).is_some_and(|(_, entry)| !matches!(entry, Entry::Word(_)));
+        let looks_proper = (follows_preposition || opens) && self.written(at..at + 1).starts_with(char::is_uppercase);
         match term {
             _ if known_length > length => Some((known_length, term)),
             Term::Name(subject) if subject.place.is_some() => Some((length, Term::Name(subject))),
@@ -281,7 +285,7 @@ impl Recogniser<'_> {
             {
                 Some((length, Term::Name(name)))
             }
-            Term::Word(_) if !name.namesakes.is_empty() && self.stands_as_a_name(at..at + length) => {
+            Term::Word(_) if name.is_location() && self.stands_as_a_name(at..at + length) => {
                 Some((length, Term::Name(name)))
             }
             Term::Number(_)

@@ -101,7 +101,7 @@ impl Recogniser<'_> {
             |at: usize| at < self.tokens.len() && self.written(at..at + 1).starts_with(char::is_uppercase);
         let is_led = tokens.start > 0
             && !is_capitalised(tokens.start - 1)
-            && (self.is(tokens.start - 1, "in|at|or|than|vs|versus")
+            && (self.is(tokens.start - 1, "in|at|or|and|than|vs|versus")
                 || self.is(tokens.start - 1, ",") && self.is(tokens.end, "or"));
         is_led
             && is_capitalised(tokens.start)
@@ -221,7 +221,10 @@ impl Recogniser<'_> {
             return false;
         }
         let covered = |mut towns: Vec<(Record<'static>, bool)>| {
-            towns.retain(|(record, is_own)| *is_own && self.world.any_covers(&record.area()));
+            towns.retain(|(record, is_own)| {
+                (*is_own || record.sort == Sort::Town && record.population >= 100_000)
+                    && self.world.any_covers(&record.area())
+            });
             towns
         };
         let namesakes = Some(covered(gazetteer::named(&key))).filter(|towns| !towns.is_empty()).or_else(|| {
@@ -304,6 +307,16 @@ impl Recogniser<'_> {
             } else {
                 contains()
             }
+    }
+
+    /// Judged by their boxes, since a user's outline may reach past a coarse coastline.
+    fn meets(&self, outer: &Record, added: &Place) -> bool {
+        let [Ok(a), Ok(b)] =
+            [&outer.area(), &added.area].map(|area| self.world.outline(area).map(|outline| outline.bounds()))
+        else {
+            return false;
+        };
+        outer.sort == Sort::Country && a.south <= b.north && b.south <= a.north && a.west <= b.east && b.west <= a.east
     }
 
     /// What the data covers, then the city over its region, then the more populous.
@@ -396,6 +409,8 @@ impl Recogniser<'_> {
             let is_inside = |(inner, _): &(Record, bool)| {
                 around.iter().any(|(outer, _)| self.holds(outer, inner) && outer.sort != Sort::Landform)
             };
+            let is_added_inside =
+                name.place.as_ref().is_some_and(|added| around.iter().any(|(outer, _)| self.meets(outer, added)));
             let is_listed = phrases[next].text == ","
                 && phrases[outer + 1..].iter().take(2).any(|phrase| phrase.word() == Some(Word::And))
                 && around.iter().all(|(outer, _)| outer.sort != Sort::Country);
@@ -403,10 +418,9 @@ impl Recogniser<'_> {
                 let within = self.choose(phrases[outer].text, around)?;
                 phrases[outer].term =
                     Term::Narrowing(Narrowing::Within(Place { name: within.name.into(), area: within.area() }));
-            } else if !is_listed
-                && (name.namesakes.iter().any(is_inside)
-                    || name.place.is_some() && around.iter().any(|(outer, _)| outer.sort == Sort::Country))
-            {
+            } else if !is_listed && (name.namesakes.iter().any(is_inside) || is_added_inside) {
+                // "Athens, Georgia" is not the Athens that the user added, unless that lies there.
+                name.place.take_if(|_| !is_added_inside);
                 name.namesakes.retain(is_inside);
                 spend(&mut phrases[outer]);
             }

@@ -169,6 +169,12 @@ impl Plan {
 
     /// For each side, what sets it apart from the others.
     pub(crate) fn labels(&self) -> Vec<String> {
+        // "The warmest and the coldest year" differ only in their order.
+        let are_ranked = self
+            .sides
+            .iter()
+            .all(|side| matches!(side, Rows::Rank { .. }) && side.meaning().words == self.sides[0].meaning().words)
+            && self.sides.iter().any(|side| side.words() != self.sides[0].words());
         let traits = |side: &Rows| {
             let (series, meaning) = (side.series(), side.meaning());
             let narrowings = series.pick().narrowings.iter().map(Narrowing::words).collect::<Vec<_>>().join(" ");
@@ -176,7 +182,8 @@ impl Plan {
                 Choice::Named { name, .. } | Choice::Place(Place { name, .. }) => name.clone(),
                 _ => series.pick().source.clone(),
             };
-            [Meaning { by: Grouping::default(), ..meaning }.phrase(), place, narrowings, series.period().to_string()]
+            let what = if are_ranked { side.words() } else { Meaning { by: Grouping::default(), ..meaning }.phrase() };
+            [what, place, narrowings, series.period().to_string()]
         };
         let all: Vec<[String; 4]> = self.sides.iter().map(traits).collect();
         let differs = |at: &usize| all.iter().any(|side| side[*at] != all[0][*at]);

@@ -151,7 +151,7 @@ pub(super) fn average_year(words: &mut Words, at: usize) -> Option<()> {
         Some(Term::Time(time)) => matches!(time.items[..], [Period::Days(..)]),
         term => term == Some(&Term::Word(Word::Thing(Thing::Part(Grain::Year), false))),
     };
-    if words.has(Word::HowMany)
+    if (words.has(Word::HowMany) || words.has(Word::HowOften))
         && words.word(at)? == MEAN
         && words.is_text(at.checked_sub(1)?, "a|an")
         && words.is_text(at + 1, "year")
@@ -267,5 +267,31 @@ pub(super) fn the_one_before(words: &mut Words, at: usize) -> Option<()> {
         () => (2 * span.start - span.end / SECOND * SECOND..span.start).into(),
     };
     words.set(at, Term::Time(TimePhrase::of(earlier)));
+    Some(())
+}
+
+/// "For each of the last 7 days" has a row a day.
+pub(super) fn each_of_the_last(words: &mut Words, at: usize) -> Option<()> {
+    let Term::Time(time) = words.term(at)?.clone() else { return None };
+    let each =
+        words.before(at).filter(|&each| words.word(each) == Some(Word::Each(true)) && !words.is_text(each, "by"));
+    let units = [
+        ("hours", Grain::Hour),
+        ("days", Grain::Day),
+        ("weeks", Grain::Week),
+        ("months", Grain::Month),
+        ("quarters", Grain::Quarter),
+        ("years", Grain::Year),
+        ("decades", Grain::Decade),
+    ];
+    let grain = units.into_iter().find(|(unit, _)| words.0[at].text.ends_with(unit)).map(|(_, grain)| grain);
+    (time.is_dated() && (time.each || each.is_some())).then_some(())?;
+    if grain.is_none() && each.is_some() && time.items.len() == 1 && time.items[0].recurring() != Period::Always {
+        words.set(at, Term::Time(TimePhrase { each: true, ..time }));
+        return Some(());
+    }
+    words.insert(at + 1, Word::PartByPart(grain?));
+    each.inspect(|&each| words.spend(each));
+    words.set(at, Term::Time(TimePhrase { each: false, ..time }));
     Some(())
 }

@@ -275,6 +275,11 @@ pub(super) fn was_it_the_best(words: &mut Words, at: usize) -> Option<()> {
         && (0..at).any(|at| words.is_text(at, "was|is|has|did|were"));
     let follows = (own + 1..at)
         .all(|at| !words.0[at].is_subject() && matches!(words.term(at).and_then(Term::role), None | Some("location")));
+    // Any other "was it the most?" of one period among many would be answered within that period.
+    let is_among_others = words.times().iter().any(|(other, _)| *other > at) && words.is_text(0, "was|were") && own < 3;
+    if !follows && is_among_others && !words.has(Word::Position) && is_superlative(words.term(at)?) {
+        words.set(at, Term::Unknown);
+    }
     // "The lowest flow year".
     if let (Some(Word::Extreme(high)), Some(Word::Thing(Thing::Part(_), false))) = (words.word(at), words.word(at + 2))
         && asks_whether

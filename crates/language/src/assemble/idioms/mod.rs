@@ -56,6 +56,7 @@ pub(super) fn rewrite(words: &mut Words, vocabulary: &Vocabulary, now: Time) {
         &calendar::the_one_before,
         &refused::said_of_itself,
         &|words, at| calendar::as_far_as_now(words, at, now),
+        &calendar::each_of_the_last,
         &years::whole_years,
         &years::onwards,
         &comparing::was_it_the_best,

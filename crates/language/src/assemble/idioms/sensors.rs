@@ -43,7 +43,11 @@ pub(super) fn previous_period(words: &mut Words, at: usize) -> Option<()> {
         && words.times().iter().any(|(other, earlier)| {
             *other != at
                 && earlier.items[0].hull() == span
-                && if is_previous { *other < at } else { words.0[*other].text.to_lowercase().starts_with("this") }
+                && if is_previous {
+                    *other < at
+                } else {
+                    !words.0[*other].text.contains(|letter: char| letter.is_ascii_digit()) && *other < at
+                }
         }))
     .then_some(())?;
     words.set(

@@ -45,11 +45,15 @@ pub(super) fn changed_the_most(words: &mut Words, at: usize) -> Option<()> {
     let rises = ["increase", "warm", "change"].iter().any(|verb| words.0[at].text.to_lowercase().starts_with(verb));
     let is_of_cells = words.has(Word::Where)
         || words.any(|term| matches!(term, Term::Word(Word::Thing(Thing::Series, _) | Word::SortOfPlace(false))));
+    let is_ranked = is_of_cells && (words.any(is_superlative) || words.has(Word::Sort));
+    let is_between = words.times().iter().any(|(at, time)| {
+        time.ends.is_some() || words.0[*at].text.starts_with("between") || words.0[*at].text.starts_with("from")
+    });
+    let is_warming = is_between && (words.word(at)? == Word::Warming || words.has(Word::ElevationBand));
     (matches!(words.word(at)?, Word::Comparison | Word::Change | Word::Warming | Word::Trend)
         && (falls || rises)
-        && is_of_cells)
+        && (is_ranked || is_warming))
         .then_some(())?;
-    (words.any(is_superlative) || words.has(Word::Sort)).then_some(())?;
     let periods: Vec<(usize, Period)> = (words.times().into_iter())
         .flat_map(|(at, time)| {
             time.ends.as_ref().map_or(&time.items[..], |ends| &ends[..]).iter().map(move |period| (at, period.clone()))

@@ -1,8 +1,11 @@
 //! The several like things that a question may be about.
 
 use sonde_plan::Narrowing;
-use sonde_series::calendar::{ALL_TIME, DAY, Period, overlap};
+use sonde_series::calendar::{ALL_TIME, DAY, Grain, Period, overlap};
 
+use sonde_series::measures::Statistic;
+
+use crate::assemble::change::is_years;
 use crate::assemble::words::Words;
 use crate::lexicon::{Thing, Word};
 use crate::phrases::{Name, Phrase, Term};
@@ -211,7 +214,12 @@ pub(super) fn times<'q>(words: &Words<'q>, compares: bool) -> Option<Vec<Words<'
     let ranks = words.any(|term| matches!(term, Term::Word(Word::Thing(Thing::Part(_), _))))
         && words.0.iter().any(is_operation);
     let is_apart = |time: &TimePhrase| {
-        compares || is_dated(&time.items[0]) && !words.groups_by_time() && !ranks && !words.has(Word::Together)
+        let are_long = time.items.iter().all(is_years)
+            && words.grouping(|_| true).is_none()
+            && !words.has(Word::PartByPart(Grain::Decade))
+            && words.has(Word::Statistic(Statistic::Mean));
+        compares
+            || is_dated(&time.items[0]) && (are_long || !words.groups_by_time()) && !ranks && !words.has(Word::Together)
     };
     if let Some((at, time)) = times.iter().find(|(_, time)| time.items.len() > 1 && is_apart(time)) {
         return Some(replacing(words, *at, time.items.iter().map(time_of)));
