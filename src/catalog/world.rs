@@ -16,7 +16,7 @@ use super::{Source, registered, services, sources};
 use crate::pg::error::notice;
 use crate::pg::session::{self, Snapshot, Zone};
 use crate::pg::{Oid, spi};
-use crate::store::{self, Listing};
+use crate::store::{self, Listing, Trust};
 
 struct Entry {
     source: Rc<Source>,
@@ -134,7 +134,13 @@ impl World for Database {
     }
 
     fn has_readings(&self, series: &Series) -> bool {
-        self.extent(series).is_some()
+        let mut any = false;
+        spi::generated(&series.any_reading_sql(), |_| any = true);
+        any
+    }
+
+    fn is_stored(&self, dataset: usize) -> bool {
+        Trust::of(&self.entries[dataset].source, &self.snapshot).reason().is_none()
     }
 
     fn start_of(&self, plan: &Plan) -> Option<Time> {

@@ -5,11 +5,14 @@
 
 pub mod call;
 pub mod datum;
+pub mod encoding;
 pub mod error;
 pub mod fdw;
+pub mod heap;
 pub mod interrupt;
 pub mod invalidation;
 pub mod memory;
+pub mod planned;
 pub mod planner;
 pub mod postgis;
 pub mod relation;

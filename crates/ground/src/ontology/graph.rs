@@ -2,7 +2,7 @@
 
 use oxrdf::Term;
 use oxttl::TurtleParser;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use sonde_error::{Error, Kind, Result};
 
 const OURS: &str = "urn:sonde:";
@@ -61,8 +61,12 @@ impl Node {
         self.optional(property)?.map(Value::number).transpose()
     }
 
-    pub fn flag(&self, property: &str) -> bool {
-        self.values(property).any(|value| value.text == "true")
+    pub fn flag(&self, property: &str) -> Result<bool> {
+        let truth = |value: &Value| {
+            let truth = value.text.to_lowercase().parse();
+            truth.map_err(|_| invalid(value.line, format!(":{property} must be true or false")))
+        };
+        self.optional(property)?.map_or(Ok(false), truth)
     }
 
     /// Its label, and then the other words for it.
@@ -86,6 +90,8 @@ impl Value {
 pub(super) struct Graph {
     nodes: Vec<Node>,
     positions: FxHashMap<String, usize>,
+    /// The properties that its first document uses.
+    properties: FxHashSet<String>,
 }
 
 fn short(term: Term) -> String {
@@ -106,7 +112,7 @@ impl Graph {
             PREFIXES.into_iter().try_fold(TurtleParser::new(), |parser, (prefix, iri)| parser.with_prefix(prefix, iri));
         let mut parser = declared.expect("the prefixes are valid").low_level();
         // Fed line by line, so that each triple's line is known.
-        let lines = turtle.split_inclusive('\n').map(Some).chain([None]);
+        let lines = turtle.trim_start_matches('\u{feff}').split_inclusive('\n').map(Some).chain([None]);
         for (text, line) in lines.zip(1..) {
             match text {
                 Some(text) => parser.extend_from_slice(text.as_bytes()),
@@ -116,11 +122,9 @@ impl Graph {
             while let Some(triple) = parser.parse_next() {
                 let triple =
                     triple.map_err(|error| invalid(error.location().start.line as usize + 1, error.message()))?;
-                let value = Value { text: short(triple.object), line };
-                graph
-                    .node_mut(short(triple.subject.into()), line)
-                    .properties
-                    .push((short(triple.predicate.into()), value));
+                let (property, value) = (short(triple.predicate.into()), Value { text: short(triple.object), line });
+                graph.properties.insert(property.clone());
+                graph.node_mut(short(triple.subject.into()), line).properties.push((property, value));
             }
         }
         Ok(graph)
@@ -128,18 +132,16 @@ impl Graph {
 
     /// Adds a user's document. A misspelt property or class would be ignored, so it is refused instead.
     pub fn extend(&mut self, other: Graph) -> Result<()> {
-        let ours: Vec<String> =
-            self.nodes.iter().flat_map(|node| &node.properties).map(|(name, _)| name.clone()).collect();
         for Node { id, line, properties } in other.nodes {
             for (name, value) in &properties {
                 let (word, is_known) = if name == "a" {
                     (&value.text, self.positions.contains_key(&value.text))
                 } else {
-                    (name, ours.contains(name))
+                    (name, self.properties.contains(name))
                 };
                 if !is_known && !word.contains(':') {
                     let error = invalid(value.line, format!(":{word} is not known"));
-                    let known = ours.iter().chain(self.positions.keys()).map(String::as_str);
+                    let known = self.properties.iter().chain(self.positions.keys()).map(String::as_str);
                     return Err(crate::names::did_you_mean(word, known).map_or(error.clone(), |hint| error.hint(hint)));
                 }
             }
@@ -150,7 +152,8 @@ impl Graph {
                 return Err(invalid(line, format!(":{id} is new, and needs a class such as \"a :Concept\"")));
             }
             let node = self.node_mut(id, line);
-            node.properties.retain(|(name, _)| name == "altLabel" || properties.iter().all(|(given, _)| given != name));
+            let given: FxHashSet<&String> = properties.iter().map(|(name, _)| name).collect();
+            node.properties.retain(|(name, _)| name == "altLabel" || !given.contains(name));
             node.properties.extend(properties);
             node.line = line;
         }

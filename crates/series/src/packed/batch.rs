@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use sonde_error::Result;
 
-use super::{Identity, NO_WINDOW, Packing, Row, Stored, Value, Window, unversioned, versioned};
+use super::{Identity, NO_WINDOW, Packing, Row, Stored, Value, Window, corrupt, unversioned, versioned};
 use crate::calendar::{Span, Time};
 use crate::{Precision, SeriesKey};
 
@@ -32,6 +32,25 @@ pub struct Fragment {
     pub stored: Stored,
 }
 
+impl Fragment {
+    /// For sending to another server.
+    pub fn encode_all(fragments: &[Fragment]) -> Vec<u8> {
+        let parts = fragments.iter().map(|it| (it.variable, it.key, it.starts, &it.stored.readings, &it.stored.rest));
+        versioned(&parts.collect::<Vec<_>>())
+    }
+
+    pub fn decode_all(bytes: &[u8]) -> Result<Vec<Fragment>> {
+        let (parts, _): (Vec<(_, _, _, &[u8], &[u8])>, _) = unversioned(bytes)?;
+        let fragment = |(variable, key, starts, readings, rest): (_, _, _, &[u8], &[u8])| Fragment {
+            variable,
+            key,
+            starts,
+            stored: Stored { readings: readings.into(), rest: rest.into() },
+        };
+        Ok(parts.into_iter().map(fragment).collect())
+    }
+}
+
 impl Batch {
     pub fn new(variables: usize) -> Batch {
         Batch { values: vec![Vec::new(); variables], ..Batch::default() }
@@ -39,6 +58,10 @@ impl Batch {
 
     pub fn rows(&self) -> usize {
         self.series.len()
+    }
+
+    pub fn variables(&self) -> usize {
+        self.values.len()
     }
 
     pub fn series_count(&self) -> usize {
@@ -88,7 +111,10 @@ impl Batch {
     }
 
     pub fn decode(bytes: &[u8]) -> Result<Batch> {
-        Ok(unversioned(bytes)?.0)
+        let batch: Batch = unversioned(bytes)?.0;
+        let is_sound = batch.values.iter().map(Vec::len).chain([batch.instants.len()]).all(|rows| rows == batch.rows())
+            && batch.series.iter().all(|series| (*series as usize / 2) < batch.identities.len());
+        is_sound.then_some(batch).ok_or_else(|| corrupt("the parts of a batch do not match"))
     }
 
     /// The identities of which it adds a reading of a variable, or removes one; each with whether it removes any.
