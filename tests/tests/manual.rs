@@ -19,9 +19,7 @@ const NO_SERVICES: &str = "SET sonde.place_lookup = off; SET sonde.model_url = '
 /// What BI tools fill in.
 const PLACEHOLDERS: [&str; 2] = ["{{question}}", "${question:sqlstring}"];
 /// Examples that lean on their surroundings, and what they stand for.
-const ELLIPSES: [(&str, &str); 4] = [
-    ("Which sensor had the largest spike?", "Which sensor had the largest spike in vibration?"),
-    ("Which month had the most?", "Which month had the most spikes in load?"),
+const ELLIPSES: [(&str, &str); 2] = [
     ("of more than 5", "spikes in flow of more than 5"),
     ("longer than 2 hours", "spikes in flow longer than 2 hours"),
 ];

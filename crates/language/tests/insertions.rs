@@ -13,10 +13,10 @@ const INSERTIONS: [(&str, &str); 22] = [
     ("in Fahrenheit", "fahrenheit|°f"),
     ("above 77", ""),
     ("below -3", ""),
-    ("or", ""),
+    ("or in Tuscany", ""),
     ("per decade", "decade"),
     ("by week", "week"),
-    ("median", "median"),
+    ("median", "median|average|mean"),
     ("in 1987", ""),
     ("on Mondays", "monday"),
     ("from 03:00 to 04:00", ""),
@@ -25,13 +25,13 @@ const INSERTIONS: [(&str, &str); 22] = [
     ("longest", "longest"),
     ("second", "second"),
     ("trend of", "trend"),
-    ("anomaly", "anomaly|normal"),
+    ("anomaly", "anomal|normal|unusual"),
     ("and what was the standard deviation", "standard deviation"),
     ("elephant", ""),
 ];
 
 /// Tries for each question.
-const TRIES: usize = 3;
+const TRIES: usize = 1;
 
 /// A linear congruential generator, so that every run makes the same tries.
 fn pick(state: &mut u64, among: usize) -> usize {

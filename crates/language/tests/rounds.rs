@@ -1,5 +1,6 @@
 //! Questions that a model wrote from rounds/brief.md alone, without sight of the grammar, each with its meaning.
-//! What is recorded for each is a reading that agrees with that meaning, or a refusal.
+//! What is recorded for each is a refusal, or a reading that agrees with that meaning. Where the words leave a point
+//! open, such as whether "last week" is a calendar week, the reading follows docs/questions.md and not the writer.
 
 mod database;
 

@@ -29,6 +29,7 @@ pub(super) fn read_base(words: &mut Words) {
                 && words.after(at).is_some_and(|next| words.word(next) == Some(Word::Statistic(Statistic::Mean)));
         let is_deviation = words.has(Word::Anomaly) && words.0[at].text.starts_with("from") && others(at).count() > 0;
         is_years(&time.items[0])
+            && !time.excluded
             && (is_named
                 || is_deviation
                 || is_set_against

@@ -7,6 +7,7 @@
 mod anomaly;
 mod asides;
 mod assembler;
+mod audit;
 mod bag;
 mod base;
 mod change;
@@ -135,8 +136,9 @@ pub(crate) fn plan<'a>(
     }
     let notes = phrases.iter().filter_map(|phrase| phrase.corrected.clone()).collect();
     let mut planner = Planner { vocabulary, world, southern, notes, site: None };
-    let (sides, relation) = match two_parts::split(&Words(phrases.clone())) {
-        None => planner.question(Words(phrases))?,
+    let words = Words(phrases);
+    let (sides, relation) = match two_parts::split(&words) {
+        None => planner.question(words.clone())?,
         Some([first, second]) => {
             let misfit = second.misfit(0, "Ask one question at a time.");
             match [planner.question(first)?, planner.question(second)?] {
@@ -147,7 +149,9 @@ pub(crate) fn plan<'a>(
     };
     let relation = sides::checked(relation, &sides)?;
     sides.iter().try_for_each(doubts::check)?;
-    Ok((Plan { sides, relation, southern, notes: planner.notes }, planner.site.expect("every plan reads a table")))
+    let plan = Plan { sides, relation, southern, notes: planner.notes };
+    audit::check(&words, &plan, world)?;
+    Ok((plan, planner.site.expect("every plan reads a table")))
 }
 
 /// What can be asked about, for a hint.

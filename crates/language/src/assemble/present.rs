@@ -305,8 +305,8 @@ impl<'a> Planner<'a> {
                         && !words.any(|term| {
                             matches!(term, Term::Adjective { form: Form::Superlative, .. } | Term::Word(Word::HowMany))
                         });
-                    let is_hurried =
-                        is_terse && words.0[*at].text.len() <= 4 && words.0[*at].text.starts_with(char::is_lowercase);
+                    let month = words.0[*at].text.trim_matches(|sign: char| !sign.is_alphabetic());
+                    let is_hurried = is_terse && month.len() <= 4 && month.starts_with(char::is_lowercase);
                     let is_one_off = !is_usual
                         && (!is_record || is_hurried)
                         && (is_past || is_terse && !is_compared && !words.has(Word::Or))

@@ -174,7 +174,10 @@ impl<'a> Recogniser<'a> {
             self.entry(at),
             self.unit_phrase(at),
         ];
-        let other = others.into_iter().flatten().rev().max_by_key(|(length, _)| *length);
+        let other = match others.into_iter().flatten().rev().max_by_key(|(length, _)| *length) {
+            Some((2, Term::Word(_))) if self.introduces_own_name(at) => Some((1, Term::Word(Word::Preposition))),
+            other => other,
+        };
         let known = match (time, other) {
             (Ok(Some((length, _))), Some(other)) if other.0 > length => Some(other),
             (Ok(Some((length, time))), _) => Some((length, Term::Time(time))),

@@ -257,9 +257,22 @@ impl Recogniser<'_> {
         quoted(at).or_else(introduced).map(|(length, name)| (length, Term::Name(name))).or_else(unknown)
     }
 
+    /// "In History" is no idiom where the user has a place or a series of that name.
+    pub(super) fn introduces_own_name(&self, at: usize) -> bool {
+        self.is(at, "in|at|for|of")
+            && self.name(at + 1).is_some_and(|(_, name)| {
+                (name.place.is_some() || !name.series.is_empty())
+                    && self.written(at + 1..at + 2).starts_with(char::is_uppercase)
+            })
+    }
+
     /// A name, or what the same words mean to the grammar.
     pub(super) fn name_or(&self, at: usize, known: Option<(usize, Term)>) -> Option<(usize, Term)> {
         let Some((length, mut name)) = self.name(at) else { return known.or_else(|| self.last_resort(at)) };
+        // "At Output" is a series, even where a channel goes by that word.
+        if at > 0 && self.is(at - 1, "in|at") && self.introduces_own_name(at - 1) {
+            (name.columns, name.signal) = (Vec::new(), None);
+        }
         let Some((known_length, term)) = known.filter(|(known_length, _)| *known_length >= length) else {
             let is_kind = self.kind_of_series(at).filter(|_| length == 1 && !name.is_subject() && !name.is_location());
             return Some(is_kind.map_or((length, Term::Name(name)), |(_, plural)| {
@@ -273,8 +286,16 @@ impl Recogniser<'_> {
             && matches!(term, Term::Word(Word::Thing(Thing::Reading, false)))
             && self.vocabulary.entry(&self.tokens[1..]).is_some_and(|(_, entry)| !matches!(entry, Entry::Word(_)));
         let looks_proper = (follows_preposition || opens) && self.written(at..at + 1).starts_with(char::is_uppercase);
+        let is_own = looks_proper && (!name.series.is_empty() || name.place.is_some());
         match term {
+            Term::Name(_) | Term::Concept { .. } | Term::Index(_) | Term::Unit(_) | Term::Word(_)
+                if is_own
+                    && (known_length == length || matches!(term, Term::Word(Word::Preposition | Word::Filler))) =>
+            {
+                Some((length, Term::Name(name)))
+            }
             _ if known_length > length => Some((known_length, term)),
+
             Term::Name(subject) if subject.place.is_some() => Some((length, Term::Name(subject))),
             Term::Name(subject) => {
                 name.namesakes.clear();

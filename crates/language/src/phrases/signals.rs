@@ -117,7 +117,14 @@ impl<'a> Recogniser<'a> {
         for wants_adjectives in [false, true] {
             for at in 0.. {
                 let Some(phrase) = phrases.get(at) else { break };
-                let mention = self.mention(&phrases[at..]).filter(|_| !phrase.is_reworded);
+                let mention = self.mention(&phrases[at..]).filter(|_| {
+                    !phrase.is_reworded
+                        && !phrase
+                            .tokens
+                            .start
+                            .checked_sub(1)
+                            .is_some_and(|before| self.is(before, "in|at") && self.introduces_own_name(before))
+                });
                 let Some(Mention { length, mut columns, degree }) = mention else { continue };
                 let own = name_of(phrase).filter(|_| length == 1).map_or(Vec::new(), |name| name.columns.clone());
                 let is_in_context = |columns: &[Column]| columns.iter().any(|(table, _)| context.contains(table));

@@ -92,6 +92,22 @@ impl Database {
         }
     }
 
+    /// With a place, a series and a channel of the user's own.
+    pub fn with_names(place: &str, series: &str, channel: &str) -> Database {
+        let list = |name: &str| &*vec![&*name.to_string().leak()].leak();
+        Database {
+            datasets: with_weather_and_terrain(&[long(
+                "farm",
+                "turbine_id",
+                HOUR,
+                &[("power", Some("kW")), (channel, None)],
+            )]),
+            series: vec![("farm", list(series))].leak(),
+            added_places: list(place),
+            covers_europe: false,
+        }
+    }
+
     /// The one that rounds/brief.md describes.
     pub fn of_the_rounds() -> Database {
         let plant = [

@@ -115,6 +115,7 @@ impl<'a> Planner<'a> {
             }
         }
         let is_about_places = sides.len() > 1 && asks_which;
+        let groups = sides.len();
         let compares_times = sides.len() == 1 && (compares || asks_which && is_comparative);
         // "Compare 1991-2005 and 2006-2020 for Austria and Poland".
         let lists_periods =
@@ -132,6 +133,11 @@ impl<'a> Planner<'a> {
             return Err(Kind::PastLimit
                 .error(format!("the question is about more than {MOST_SIDES} things at once"))
                 .hint("Ask for each year, or each month."));
+        }
+        if is_grouped && is_comparative && sides.len() > groups && groups > 1 {
+            return Err(Kind::NotUnderstood
+                .error("two periods have a difference only for one group of cells")
+                .hint("Ask about one band or class, or compare the periods side by side."));
         }
         if is_ratio && sides.len() > 2 {
             return Err(Kind::NotUnderstood.error("a ratio is of two things").hint("Ask for one ratio at a time."));
@@ -192,7 +198,7 @@ fn lag<'q>(words: &Words<'q>) -> Result<(Vec<Words<'q>>, Relation)> {
 pub(super) fn checked(relation: Relation, sides: &[Rows]) -> Result<Relation> {
     let are_alike = sides.iter().all(|side| side.unit() == sides[0].unit() || side.counts() && sides[0].counts());
     let is_list = sides.iter().any(Rows::is_list);
-    if sides.len() > 1 && sides.iter().all(|side| *side == sides[0]) {
+    if (1..sides.len()).any(|at| sides[..at].contains(&sides[at])) {
         return Err(Kind::NotUnderstood
             .error("the question sets a thing against itself")
             .hint("Name two places, periods or variables."));
