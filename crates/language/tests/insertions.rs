@@ -43,7 +43,7 @@ const STILL_IGNORED: [&str; 9] = [
     "same hour not a week ago",
     "on load for trend of",
     "precipitation trend of for",
-    "ceased to foll",
+    "ceased to follow load anomaly",
 ];
 
 /// A linear congruential generator, so that every run makes the same tries.

@@ -286,7 +286,8 @@ impl<'a> Recogniser<'a> {
                 && !phrases[at.saturating_sub(2)..at]
                     .iter()
                     .any(|before| ["at", "running", "when", "while"].contains(&before.text));
-            if columns.len() == 1 && !phrases.iter().any(is_named) && !is_owned && !(has_subject && is_ordinary(unit)) {
+            let is_of_another = is_owned || has_subject && is_ordinary(unit);
+            if columns.len() == 1 && !phrases.iter().any(is_named) && !is_of_another {
                 phrases.insert(at, phrases[at].implying(self.channel(columns)));
             }
         }

@@ -76,7 +76,8 @@ pub(crate) fn combine(mut phrases: Vec<TimePhrase>) -> Timing {
     let period = Period::all(others);
     let hull = period.hull();
     // Some hours of one day are one stretch.
-    match &(hull.end - hull.start <= DAY && period.has_clock()).then(|| period.spans(&hull)).unwrap_or_default()[..] {
+    let spans = if hull.end - hull.start <= DAY && period.has_clock() { period.spans(&hull) } else { Vec::new() };
+    match &spans[..] {
         [only] => Timing { period: only.clone().into(), each },
         _ => Timing { period, each },
     }
