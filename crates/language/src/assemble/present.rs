@@ -2,7 +2,7 @@
 
 use sonde_error::{Kind, Result};
 use sonde_plan::{Grouping, Pick, Plan, Relation, Rows, Series};
-use sonde_series::calendar::{ALL_TIME, Cadence, DAY, Grain, Period, Span, Time, WEEK, month_start, year_of};
+use sonde_series::calendar::{ALL_TIME, Cadence, DAY, Grain, MINUTE, Period, Span, Time, WEEK, month_start, year_of};
 use sonde_series::measures::{Measure, Order, Statistic};
 
 use super::Planner;
@@ -62,8 +62,20 @@ fn is_general(words: &Words) -> bool {
 
 /// "The two hours before and after 16:00 yesterday".
 fn before_and_after(words: &mut Words) {
+    // "Around 3am".
+    if let Some(at) = (1..words.0.len())
+        .find(|&at| words.is_text(at - 1, "around|about") && matches!(words.term(at), Some(Term::Time(_))))
+        && words.period().hull().end - words.period().hull().start <= MINUTE
+    {
+        words.set(at - 1, Term::Length(30 * MINUTE));
+        words.insert(at, Word::EitherSide);
+    }
     let event = words.period().hull();
-    let Some(at) = words.position(Word::Around).filter(|_| event.start > ALL_TIME.start) else { return };
+    let Some(at) =
+        words.position(Word::Around).or(words.position(Word::EitherSide)).filter(|_| event.start > ALL_TIME.start)
+    else {
+        return;
+    };
     let length =
         words.0.iter().find_map(|phrase| if let Term::Length(length) = phrase.term { Some(length) } else { None });
     // Without a length, a moment divides its day, and a date all the data.
@@ -73,6 +85,12 @@ fn before_and_after(words: &mut Words) {
         matches!(term, Term::Length(_))
             || matches!(term, Term::Time(time) if time.is_dated() || time.items[0].has_clock())
     });
+    if words.word(at) == Some(Word::EitherSide) {
+        if length.is_some() {
+            words.set(at, Term::Time(TimePhrase::of((whole.start..whole.end + 1).into())));
+        }
+        return;
+    }
     let items = vec![(whole.start..event.start).into(), (event.start..whole.end).into()];
     words.set(at, Term::Time(TimePhrase { items, ..TimePhrase::default() }));
     words.insert(at, Word::Comparison);
@@ -126,6 +144,14 @@ impl<'a> Planner<'a> {
                 )
             });
         let is_dated = words.times().iter().any(|(_, time)| time.is_dated());
+        // "Thirty years ago" is then the ten years from there.
+        let long_ago = words.times().into_iter().find(|(at, time)| {
+            words.0[*at].text.ends_with("years ago")
+                && time.items[0].hull().start < self.world.now(None) - 15 * Grain::Year.longest()
+        });
+        if let Some((at, year)) = long_ago.map(|(at, time)| (at, year_of(time.items[0].hull().start))) {
+            words.set(at, Term::Time(TimePhrase::of((month_start(year, 1)..month_start(year + 10, 1)).into())));
+        }
         let is_climate = is_compared && words.times().iter().any(|(_, time)| is_years(&time.items[0]));
         match self.pick(words) {
             Some(pick) if is_climate => {
@@ -251,15 +277,19 @@ impl<'a> Planner<'a> {
         });
         let is_terse = !(0..words.0.len()).any(|at| words.is_text(at, "is|are|does|do|has|have|falls|gets|makes|it"))
             && !words.is_text(0, "where|which");
-        let is_normal = |at: usize| words.neighbours(at).any(|next| words.word(next) == Some(Word::Baseline));
+        let is_normal = |at: usize| {
+            words.word(at + 1) == Some(Word::Baseline) || at > 0 && words.word(at - 1) == Some(Word::Baseline)
+        };
         let mut dated = Vec::new();
         for (at, time) in times.iter().filter(is_one).filter(|(at, time)| rank(time) == coarsest && !is_normal(*at)) {
             let Some(spans) = time.items.iter().map(|item| latest(item, now)).collect::<Option<Vec<Span>>>() else {
                 return;
             };
-            let is_short = |span: &Span| span.end - span.start <= 2 * DAY;
+            let is_short = |span: &Span| span.end - span.start <= 16 * DAY;
             let is_meant = match &time.items[0] {
-                Period::Weekdays(days) => days.len() == 1 || days.len() == 2 && is_past && !is_compared,
+                Period::Weekdays(days) => {
+                    days.len() == 1 || days.len() == 2 && (is_past || is_terse && !is_usual) && !is_compared
+                }
                 Period::Clock(..) if words.has(Word::Around) => true,
                 Period::Clock(..) => {
                     !is_usual
@@ -275,12 +305,12 @@ impl<'a> Planner<'a> {
                         && !words.any(|term| {
                             matches!(term, Term::Adjective { form: Form::Superlative, .. } | Term::Word(Word::HowMany))
                         });
-                    let is_hurried =
-                        is_terse && words.0[*at].text.len() <= 4 && words.0[*at].text.starts_with(char::is_lowercase);
+                    let month = words.0[*at].text.trim_matches(|sign: char| !sign.is_alphabetic());
+                    let is_hurried = is_terse && month.len() <= 4 && month.starts_with(char::is_lowercase);
                     let is_one_off = !is_usual
                         && (!is_record || is_hurried)
                         && (is_past || is_terse && !is_compared && !words.has(Word::Or))
-                        || is_past && words.has(Word::Baseline)
+                        || (is_past || is_terse) && words.has(Word::Baseline)
                         || is_of_a_day;
                     is_one_off || self.is_new(&pick)
                 }

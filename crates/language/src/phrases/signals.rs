@@ -117,7 +117,14 @@ impl<'a> Recogniser<'a> {
         for wants_adjectives in [false, true] {
             for at in 0.. {
                 let Some(phrase) = phrases.get(at) else { break };
-                let mention = self.mention(&phrases[at..]).filter(|_| !phrase.is_reworded);
+                let mention = self.mention(&phrases[at..]).filter(|_| {
+                    !phrase.is_reworded
+                        && !phrase
+                            .tokens
+                            .start
+                            .checked_sub(1)
+                            .is_some_and(|before| self.is(before, "in|at") && self.introduces_own_name(before))
+                });
                 let Some(Mention { length, mut columns, degree }) = mention else { continue };
                 let own = name_of(phrase).filter(|_| length == 1).map_or(Vec::new(), |name| name.columns.clone());
                 let is_in_context = |columns: &[Column]| columns.iter().any(|(table, _)| context.contains(table));
@@ -279,7 +286,8 @@ impl<'a> Recogniser<'a> {
                 && !phrases[at.saturating_sub(2)..at]
                     .iter()
                     .any(|before| ["at", "running", "when", "while"].contains(&before.text));
-            if columns.len() == 1 && !phrases.iter().any(is_named) && !is_owned && !(has_subject && is_ordinary(unit)) {
+            let is_of_another = is_owned || has_subject && is_ordinary(unit);
+            if columns.len() == 1 && !phrases.iter().any(is_named) && !is_of_another {
                 phrases.insert(at, phrases[at].implying(self.channel(columns)));
             }
         }

@@ -45,11 +45,15 @@ pub(super) fn changed_the_most(words: &mut Words, at: usize) -> Option<()> {
     let rises = ["increase", "warm", "change"].iter().any(|verb| words.0[at].text.to_lowercase().starts_with(verb));
     let is_of_cells = words.has(Word::Where)
         || words.any(|term| matches!(term, Term::Word(Word::Thing(Thing::Series, _) | Word::SortOfPlace(false))));
+    let is_ranked = is_of_cells && (words.any(is_superlative) || words.has(Word::Sort));
+    let is_between = words.times().iter().any(|(at, time)| {
+        time.ends.is_some() || words.0[*at].text.starts_with("between") || words.0[*at].text.starts_with("from")
+    });
+    let is_warming = is_between && (words.word(at)? == Word::Warming || words.has(Word::ElevationBand));
     (matches!(words.word(at)?, Word::Comparison | Word::Change | Word::Warming | Word::Trend)
         && (falls || rises)
-        && is_of_cells)
+        && (is_ranked || is_warming))
         .then_some(())?;
-    (words.any(is_superlative) || words.has(Word::Sort)).then_some(())?;
     let periods: Vec<(usize, Period)> = (words.times().into_iter())
         .flat_map(|(at, time)| {
             time.ends.as_ref().map_or(&time.items[..], |ends| &ends[..]).iter().map(move |period| (at, period.clone()))
@@ -164,8 +168,13 @@ pub(super) fn whole_years(words: &mut Words, at: usize) -> Option<()> {
                 )
             )
         });
-    let whole =
-        TimePhrase { items: vec![(Grain::Year.floor(span.start)..Grain::Year.floor(span.end)).into()], ..time.clone() };
+    // This year counts too, if its part of it is over.
+    let is_over = words
+        .times()
+        .iter()
+        .any(|(_, season)| season.items[0].in_year(year_of(span.end)).is_some_and(|own| own.end <= span.end));
+    let edge = |time| month_start(year_of(time) + i32::from(is_over), 1);
+    let whole = TimePhrase { items: vec![(edge(span.start)..edge(span.end)).into()], ..time.clone() };
     let is_about_the_latest = words.times().iter().any(|(other, time)| *other != at && time.is_dated());
     (is_rolling && is_yearly && !is_about_the_latest).then(|| words.set(at, Term::Time(whole)))
 }
@@ -174,7 +183,8 @@ pub(super) fn whole_years(words: &mut Words, at: usize) -> Option<()> {
 pub(super) fn onwards(words: &mut Words, at: usize) -> Option<()> {
     let Term::Time(time) = words.term(at)? else { return None };
     let [Period::Span { from, until }] = time.items[..] else { return None };
-    let is_yearly = words.has(Word::Periodic(Grain::Year))
+    let is_yearly = words.has(Word::Trend)
+        || words.has(Word::Periodic(Grain::Year))
         || words.has(Word::PartByPart(Grain::Year))
         || words.grouping(|thing| thing == Thing::Part(Grain::Year)).is_some();
     let is_one = words.0[at].text.to_lowercase().starts_with("from")

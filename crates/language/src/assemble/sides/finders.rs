@@ -1,8 +1,11 @@
 //! The several like things that a question may be about.
 
 use sonde_plan::Narrowing;
-use sonde_series::calendar::{ALL_TIME, DAY, Period, overlap};
+use sonde_series::calendar::{ALL_TIME, DAY, Grain, Period, overlap};
 
+use sonde_series::measures::Statistic;
+
+use crate::assemble::change::is_years;
 use crate::assemble::words::Words;
 use crate::lexicon::{Thing, Word};
 use crate::phrases::{Name, Phrase, Term};
@@ -122,7 +125,12 @@ pub(in crate::assemble) fn subjects(words: &Words) -> Vec<Vec<usize>> {
     let has_own_seasons =
         words.has(Word::Correlation) && seasons.iter().any(|at| words.term(*at) != words.term(seasons[0]));
     let mut groups: Vec<Vec<usize>> = Vec::new();
-    for at in words.positions(|phrase| is_plural(phrase) || is_plain(phrase)) {
+    let kinds_of_day = kinds_of_day(words);
+    for at in words
+        .positions(|phrase| is_plural(phrase) || is_plain(phrase))
+        .into_iter()
+        .filter(|at| !kinds_of_day.contains(at))
+    {
         let describes = |at: &usize| {
             is_operation(&words.0[*at])
                 || matches!(words.word(*at), Some(Word::Periodic(_) | Word::HowMany))
@@ -206,7 +214,12 @@ pub(super) fn times<'q>(words: &Words<'q>, compares: bool) -> Option<Vec<Words<'
     let ranks = words.any(|term| matches!(term, Term::Word(Word::Thing(Thing::Part(_), _))))
         && words.0.iter().any(is_operation);
     let is_apart = |time: &TimePhrase| {
-        compares || is_dated(&time.items[0]) && !words.groups_by_time() && !ranks && !words.has(Word::Together)
+        let are_long = time.items.iter().all(is_years)
+            && words.grouping(|_| true).is_none()
+            && !words.has(Word::PartByPart(Grain::Decade))
+            && words.has(Word::Statistic(Statistic::Mean));
+        compares
+            || is_dated(&time.items[0]) && (are_long || !words.groups_by_time()) && !ranks && !words.has(Word::Together)
     };
     if let Some((at, time)) = times.iter().find(|(_, time)| time.items.len() > 1 && is_apart(time)) {
         return Some(replacing(words, *at, time.items.iter().map(time_of)));
@@ -227,7 +240,7 @@ pub(in crate::assemble) fn paired(words: &Words) -> Vec<Vec<usize>> {
 /// "When the load is above 200 against below 100".
 pub(super) fn conditions(words: &Words) -> Vec<Vec<usize>> {
     let limits = words.positions(|phrase| matches!(phrase.term, Term::Threshold(..)));
-    let [first, second] = limits[..] else { return Vec::new() };
+    let [first, second] = limits[..] else { return kinds_of_day(words).into_iter().map(|at| vec![at]).collect() };
     let is_against = (first..second).any(|at| matches!(words.word(at), Some(Word::Against | Word::Than)));
     let is_of_one = (first..second)
         .all(|at| !words.0[at].is_subject() || words.0[..first].iter().any(|earlier| earlier.term == words.0[at].term));
@@ -236,4 +249,22 @@ pub(super) fn conditions(words: &Words) -> Vec<Vec<usize>> {
     } else {
         Vec::new()
     }
+}
+
+/// "Does the vibration go with the flow or with the load?": all but the first.
+pub(super) fn partners(words: &Words) -> Vec<Vec<usize>> {
+    let mut subjects = subjects(words);
+    let is_first_alone = words.position(Word::Correlation).is_some_and(|at| subjects[0][0] < at && at < subjects[1][0])
+        || (subjects[0][0]..subjects[1][0]).any(|at| words.is_text(at, "with"));
+    if is_first_alone { subjects.split_off(1) } else { Vec::new() }
+}
+
+/// "On dry days versus wet days".
+fn kinds_of_day(words: &Words) -> Vec<usize> {
+    let kinds = words.positions(|phrase| matches!(phrase.term, Term::Concept { plural: true, .. }));
+    let are_conditions = kinds.len() == 2
+        && kinds[0] > 0
+        && words.is_text(kinds[0] - 1, "on")
+        && (kinds[0]..kinds[1]).any(|at| matches!(words.word(at), Some(Word::Against | Word::Than | Word::And)));
+    if are_conditions { kinds } else { Vec::new() }
 }
