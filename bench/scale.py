@@ -119,8 +119,9 @@ INPUTS = {
         FROM generate_series(1, 2000 * {times}) AS n;
         SELECT count(*) FROM sonde.ask('number of zq77 days in Berlin')""",
     "A question of 200 and 2,000 characters": """
-        SELECT count(*) FROM sonde.ask('mean maximum temperature in Berlin in 2019' || string_agg(
-            ' except on ' || (date '2019-01-01' + 2 * n), '')) FROM generate_series(1, 9 * {times}) AS n""",
+        SELECT count(*) FROM sonde.ask('mean maximum temperature in Berlin in 2019' || (
+            SELECT string_agg(' except on ' || (date '2019-01-01' + 2 * n), '')
+            FROM generate_series(1, 9 * {times}) AS n))""",
     "An answer of 99,000 and 990,000 rows": """
         SELECT count(*) FROM sonde.ask('daily mean maximum temperature in each cell from 2018-01-01 to '
             || (date '2018-01-01' + 13 * {times} - 1))""",
