@@ -14,9 +14,18 @@ SELECT sonde.register('dem'), sonde.register('cover');
 
 CREATE TABLE plant AS
 SELECT timestamp '2020-03-01' + n * interval '15 minutes' AS time, wave AS boiler_temp, wave AS pressure, wave AS flow,
-       wave AS load, wave AS discharge, wave AS inflow, wave AS outflow
+       wave AS load, wave AS inflow, wave AS outflow
 FROM generate_series(0, 999) AS n, LATERAL (SELECT 60 + 10 * sin(n / 15.0) AS wave) AS clock;
-SELECT sonde.register('plant');
+SELECT sonde.register('plant', units => '{"load": "MW"}');
 
 CREATE TABLE sensors AS SELECT time, sensor, flow AS vibration FROM plant, generate_series(7, 8) AS sensor;
 SELECT sonde.register('sensors', series_columns => '{sensor}');
+
+CREATE TABLE servers AS
+SELECT time, host, flow AS cpu, flow AS memory, flow AS latency, flow::int AS errors
+FROM plant, unnest('{web-1, web-2, web-3, db-1, db-2}'::text[]) AS host;
+SELECT sonde.register('servers', series_columns => '{host}', units => '{"cpu": "%", "memory": "%", "latency": "ms"}');
+
+CREATE TABLE gauges AS
+SELECT time, station, flow AS discharge, flow AS water_level, flow AS turbidity FROM plant, unnest('{Brugg, Thun}'::text[]) AS station;
+SELECT sonde.register('gauges', series_columns => '{station}', units => '{"discharge": "m³/s", "water_level": "m"}');
