@@ -118,7 +118,7 @@ fn operate(readings: &Readings) -> bool {
     ];
     // One of each for an input, so that more inputs are tried.
     let turn = readings.len();
-    for per in [None, Some(Per { grain: Grain::Month, cyclic: turn % 3 == 0 })] {
+    for per in [None, Some(Per { grain: Grain::Month, cyclic: turn.is_multiple_of(3) })] {
         let mut measuring = Measuring::new(measures[turn % measures.len()], per, true);
         drop(measuring.add(readings).and_then(|()| measuring.finish(&Period::Always)));
     }
