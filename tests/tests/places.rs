@@ -154,3 +154,11 @@ fn a_bounding_box_goes_the_short_way_round() {
     );
     assert_cells(&db, "the bounding box of Halves", "abs(lat) <= 1 AND abs(lon) >= 178");
 }
+
+#[test]
+fn a_namesake_elsewhere_is_not_the_place_that_was_added() {
+    let db = Db::with(sonde_tests::GRID);
+    db.run(r#"SELECT sonde.add_place('Athens', '{"type": "Point", "coordinates": [7.1, 46.1]}')"#);
+    assert_eq!(db.ask("count(*)", "mean temperature in Athens"), "1");
+    db.refuses("mean temperature in Athens, Georgia", "SD004", "no readings");
+}

@@ -405,6 +405,7 @@ impl Recogniser<'_> {
         let outer = (next + 1..phrases.len().min(next + 3))
             .find(|&at| !phrases[at].text.eq_ignore_ascii_case("the"))
             .filter(|_| [",", "in", "(", "of"].contains(&phrases[next].text));
+        let mut is_elsewhere = false;
         if let Some((outer, around)) = outer.and_then(|at| Some((at, place_name(phrases.get(at))?.namesakes.clone()))) {
             let is_inside = |(inner, _): &(Record, bool)| {
                 around.iter().any(|(outer, _)| self.holds(outer, inner) && outer.sort != Sort::Landform)
@@ -420,7 +421,7 @@ impl Recogniser<'_> {
                     Term::Narrowing(Narrowing::Within(Place { name: within.name.into(), area: within.area() }));
             } else if !is_listed && (name.namesakes.iter().any(is_inside) || is_added_inside) {
                 // "Athens, Georgia" is not the Athens that the user added, unless that lies there.
-                name.place.take_if(|_| !is_added_inside);
+                is_elsewhere = name.place.take_if(|_| !is_added_inside).is_some();
                 name.namesakes.retain(is_inside);
                 spend(&mut phrases[outer]);
             }
@@ -448,8 +449,14 @@ impl Recogniser<'_> {
                     .collect::<Vec<_>>()
             });
             let same = (is_region.is_none()).then(|| names::key(record.name));
-            name.place =
-                Some(match keys.into_iter().flatten().chain(same).find_map(|key| self.world.added_place(&key)) {
+            name.place = Some(
+                match keys
+                    .into_iter()
+                    .flatten()
+                    .chain(same)
+                    .filter(|_| !is_elsewhere)
+                    .find_map(|key| self.world.added_place(&key))
+                {
                     Some(added) => Place { area: Area::Added(added.clone()), name: added },
                     None => {
                         let whole = sort
@@ -470,7 +477,8 @@ impl Recogniser<'_> {
                             area: record.area(),
                         }
                     }
-                });
+                },
+            );
         }
         name.namesakes.clear();
         phrases[at].term = Term::Name(Box::new(name));
