@@ -9,7 +9,8 @@ import psycopg
 from grid import Connection, run
 from timing import heading, median_ms, row, seconds_and_megabytes
 
-WEATHER = "(295 - abs(lat) / 3 + 8 * sin(day / 58.1) + 9 * random())::real AS tmax, greatest(0, 0.03 * random() - 0.02)::real AS tp"
+WEATHER = """(295 - abs(lat) / 3 + 8 * sin(day / 58.1) + 9 * random())::real AS tmax,
+             greatest(0, 0.03 * random() - 0.02)::real AS tp"""
 
 
 def ask(question: str) -> str:
@@ -42,8 +43,10 @@ SHAPES = [
     Shape(
         "A global grid: 26,000 and 259,000 cells for 31 days",
         f"""SELECT date '2020-07-01' + day AS time, lat, lon, {WEATHER}
-            FROM generate_series(0, 30) AS day, generate_series(0, 36 * {{times}} - 1) AS north, generate_series(0, 719) AS east,
-                 LATERAL (SELECT 89.75 - (north + 0.5) * 5 / {{times}}::float8 AS lat, east / 2::float8 AS lon) AS cell""",
+            FROM generate_series(0, 30) AS day, generate_series(0, 36 * {{times}} - 1) AS north,
+                 generate_series(0, 719) AS east,
+                 LATERAL (SELECT 89.75 - (north + 0.5) * 5 / {{times}}::float8 AS lat,
+                                 east / 2::float8 AS lon) AS cell""",
         [
             "mean maximum temperature in Brazil",
             "Where was it hottest on 2020-07-15?",
@@ -85,14 +88,16 @@ SHAPES = [
             "hourly mean flow",
         ],
         {
-            "Hook: mean by hour": "SELECT count(*) FROM (SELECT avg(flow) FROM t GROUP BY date_trunc('hour', time)) AS hours",
+            "Hook: mean by hour": """
+                SELECT count(*) FROM (SELECT avg(flow) FROM t GROUP BY date_trunc('hour', time)) AS hours""",
             "`detect_period_agg`": "SELECT sonde.detect_period_agg(time, flow) FROM t",
         },
     ),
     Shape(
         "Germany and around: 760 and 7,600 cells for 3 years",
         f"""SELECT date '2018-01-01' + day AS time, lat, lon, {WEATHER}
-            FROM generate_series(0, 1095) AS day, generate_series(0, 8 * {{times}} - 1) AS north, generate_series(0, 94) AS east,
+            FROM generate_series(0, 1095) AS day, generate_series(0, 8 * {{times}} - 1) AS north,
+                 generate_series(0, 94) AS east,
                  LATERAL (SELECT 47.2 + north / {{times}}::float8 AS lat, 5.7 + east / 10::float8 AS lon) AS cell""",
         [
             "mean maximum temperature in Germany in 2019",
@@ -109,9 +114,10 @@ SHAPES = [
 #: Each is for a `times` of 1 or 10, and is followed by the question that uses it.
 INPUTS = {
     "An outline of 100,000 and a million vertices": """
-        SELECT sonde.add_place('Ring', jsonb_build_object('type', 'Polygon', 'coordinates', jsonb_build_array(jsonb_agg(
-            jsonb_build_array(round((10 + 3 * cos(angle))::numeric, 7), round((51 + 3 * sin(angle))::numeric, 7)) ORDER BY n))))
-        FROM generate_series(0, 100000 * {times}) AS n, LATERAL (SELECT 2 * pi() * n / (100000 * {times}) AS angle) AS corner;
+        SELECT sonde.add_place('Ring', jsonb_build_object('type', 'Polygon', 'coordinates', jsonb_build_array(
+            jsonb_agg(ARRAY[10 + 3 * cos(angle), 51 + 3 * sin(angle)]::numeric(10, 7)[] ORDER BY n))))
+        FROM generate_series(0, 100000 * {times}) AS n,
+             LATERAL (SELECT 2 * pi() * n / (100000 * {times}) AS angle) AS corner;
         SELECT count(*) FROM sonde.ask('mean maximum temperature in Ring in May 2019')""",
     "An ontology of 2,000 and 20,000 concepts": """
         SELECT sonde.reset_ontology(), sonde.load_ontology(string_agg(format(
