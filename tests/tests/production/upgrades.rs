@@ -64,7 +64,7 @@ fn a_dump_of_the_oldest_version_restores_into_the_newest() {
     assert_whole(&Db::with(&format!("{TABLES} {STORED_BY_OLDEST}")));
 }
 
-/// To the same major, unless SONDE_UPGRADE_TO is the pg_config of a later one that `make install` was run for.
+/// To the same major, unless SONDE_UPGRADE_TO is the pg_config of a later one that `make package` was run for.
 #[test]
 fn pg_upgrade_keeps_everything() {
     let (old, new) =
