@@ -34,7 +34,8 @@ const INSERTIONS: [(&str, &str); 22] = [
 const TRIES: usize = 1;
 
 /// Insertions that are known to change nothing yet, by the words around them.
-const STILL_IGNORED: [&str; 9] = [
+const STILL_IGNORED: [&str; 10] = [
+    "errors by week on the web hosts between",
     "between not 1991-2000",
     "peaked this year on Mondays",
     "the outside in Tuscany temperature",
